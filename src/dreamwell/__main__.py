@@ -1,0 +1,3 @@
+from dreamwell.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Looking after a store: its figures, its health, its indexes and its copies."""

@@ -1,0 +1,25 @@
+"""The chores that come due. Long-lived processes and hooks run them: no daemon, no cron."""
+
+from typing import Any
+
+from dreamwell.engine import Engine
+from dreamwell.errors import DreamwellError
+from dreamwell.write.vectors import backfill
+
+
+def upkeep(engine: Engine) -> dict[str, Any]:
+    """What each chore did, and under "errors" why any failed. One failure stops no other chore."""
+    report: dict[str, Any] = {}
+    errors = []
+    for name, chore in _CHORES.items():
+        try:
+            report[name] = chore(engine)
+        except DreamwellError as error:
+            errors.append(str(error))
+    return report | {"errors": errors}
+
+
+# In order. Each decides for itself whether it is due, and returns what it did as JSON data.
+_CHORES = {
+    "embedded": backfill,
+}

@@ -1,0 +1,1 @@
+"""Embedding models: every runtime behind `protocol.Embedder`."""

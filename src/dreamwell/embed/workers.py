@@ -1,0 +1,71 @@
+"""Running work that the caller may stop waiting for."""
+
+import os
+import threading
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_MOST_WORKERS = 32  # bounds what a hung model can pile up
+_IDLE_SECONDS = 30
+
+
+class Workers:
+    """Daemon threads, unlike those of ThreadPoolExecutor, which late work would keep alive."""
+
+    def __init__(self) -> None:
+        self._reset()
+
+    def _reset(self) -> None:
+        self._process = os.getpid()
+        self._idle: list[SimpleQueue[Any]] = []
+        self._lock = threading.Lock()
+        self._places = threading.Semaphore(_MOST_WORKERS)
+
+    def run(self, work: Callable[[], T], patience: float) -> T:
+        """The result of `work`, or TimeoutError after `patience` seconds."""
+        if self._process != os.getpid():  # threads do not survive a fork
+            self._reset()
+        if patience <= 0 or not self._places.acquire(timeout=patience):
+            raise TimeoutError
+        outbox: SimpleQueue[tuple[T, BaseException | None]] = SimpleQueue()
+        self._inbox().put((work, outbox))
+        try:
+            result, error = outbox.get(timeout=min(patience, threading.TIMEOUT_MAX))
+        except Empty:
+            raise TimeoutError from None
+        if error:
+            raise error
+        return result
+
+    def _inbox(self) -> SimpleQueue[Any]:
+        with self._lock:
+            if self._idle:
+                return self._idle.pop()
+        inbox: SimpleQueue[Any] = SimpleQueue()
+        threading.Thread(
+            target=self._serve, args=[inbox], name="dreamwell-model", daemon=True
+        ).start()
+        return inbox
+
+    def _serve(self, inbox: SimpleQueue[Any]) -> None:
+        while True:
+            try:
+                work, outbox = inbox.get(timeout=_IDLE_SECONDS)
+            except Empty:
+                with self._lock:
+                    if inbox in self._idle:
+                        self._idle.remove(inbox)
+                        return
+                continue
+            answer: tuple[Any, BaseException | None]
+            try:
+                answer = (work(), None)
+            except BaseException as error:  # noqa: BLE001 - raised again in the caller
+                answer = (None, error)
+            with self._lock:
+                self._idle.append(inbox)
+            self._places.release()
+            outbox.put(answer)

@@ -1,0 +1,92 @@
+"""Our own format: JSON Lines, one memory a line, with its history and its ledger entries."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from dreamwell.checks import check_name, check_names
+from dreamwell.errors import InvalidInput
+from dreamwell.records import MEMORY_FIELDS, Memory, to_json
+from dreamwell.store.filters import Filter
+from dreamwell.store.protocol import LedgerEntry, Reader, Revision
+from dreamwell.text.secrets import mask_json
+from dreamwell.write.drafts import CHECKS, Draft, draft_of
+
+_PAGE = 500
+
+
+def exported_lines(reader: Reader, where: Filter) -> Iterator[str]:
+    cursor = None
+    while True:
+        memories, cursor = reader.page(where, _PAGE, after=cursor)
+        ids = [memory.id for memory in memories]
+        revisions = reader.revisions(ids)
+        entries: dict[str, list[LedgerEntry]] = {}
+        for entry in reader.ledger(None, where.scopes, about=ids):
+            entries.setdefault(entry.about[0], []).append(entry)
+        for memory in memories:
+            record = _record(memory, revisions.get(memory.id, []), entries.get(memory.id, []))
+            yield json.dumps(record, ensure_ascii=False) + "\n"
+        if cursor is None:
+            return
+
+
+def _record(
+    memory: Memory, revisions: list[Revision], entries: list[LedgerEntry]
+) -> dict[str, Any]:
+    record = memory.to_json()
+    if revisions:
+        record["history"] = [to_json(revision._asdict()) for revision in revisions]
+    if entries:
+        record["ledger"] = [entry._asdict() for entry in entries]
+    # A secret that is stored was kept on purpose, and an import must not mask it.
+    if mask_json(record, set()) != record:
+        record["mask"] = False
+    return record
+
+
+def native_draft(record: object, *, masking: bool) -> Draft:
+    """Fields that we do not know go to the metadata, so that nothing is lost."""
+    if not isinstance(record, Mapping):
+        return draft_of(record, masking=masking)
+    fields = {name: value for name, value in record.items() if name in CHECKS}
+    others = {name: value for name, value in record.items() if name not in CHECKS}
+    history, ledger = [], []
+    if "id" in fields and "type_guessed" in fields:  # one of our exports
+        history, ledger = others.pop("history", []), others.pop("ledger", [])
+        masking = others.pop("mask", True) is not False and masking
+    metadata = {} if fields.get("metadata") is None else fields["metadata"]
+    if others and isinstance(metadata, Mapping):
+        fields["metadata"] = {**others, **metadata}
+    draft = draft_of(fields, masking=masking)
+    try:
+        return draft._replace(
+            history=tuple(_revision(each, masking) for each in history),
+            ledger=tuple(_entry(each) for each in ledger),
+        )
+    except (KeyError, TypeError) as error:
+        raise InvalidInput('Its "history" or "ledger" is not as exported; remove it.') from error
+
+
+def in_scope(draft: Draft, scope: str) -> Draft:
+    """The draft moved to another scope, with all that it carries."""
+    return draft._replace(
+        fields=draft.fields | {"scope": scope},
+        history=tuple(r._replace(before=replace(r.before, scope=scope)) for r in draft.history),
+        ledger=tuple(entry._replace(scope=scope) for entry in draft.ledger),
+    )
+
+
+def _revision(record: Mapping[str, Any], masking: bool) -> Revision:
+    fields = draft_of(record["before"], masking=masking).fields
+    before = Memory(**{name: fields[name] for name in MEMORY_FIELDS if name in fields})
+    return Revision(
+        CHECKS["updated_at"](record["at"]), check_name("change", record["change"]), before
+    )
+
+
+def _entry(record: Mapping[str, Any]) -> LedgerEntry:
+    kind, scope = check_name("kind", record["kind"]), check_name("scope", record["scope"])
+    key = check_name("ledger key", record["key"], limit=2000)
+    return LedgerEntry(kind, scope, key, record["value"], check_names("id", record["about"]))

@@ -1,0 +1,19 @@
+"""Progress bars, shown on standard error when that is a terminal."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def progress(
+    label: str, total: int | None = None, unit: str = " memories"
+) -> Iterator[Callable[[int], object]]:
+    """Yield a function that advances the bar. Work that ends within a second shows none."""
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield lambda _done: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=label, total=total, unit=unit, unit_scale=True, delay=1, leave=False) as bar:
+        yield bar.update

@@ -1,0 +1,1 @@
+"""Finding memories: lanes gather candidates, and one scorer ranks them."""

@@ -1,0 +1,47 @@
+"""Reading a query. Any string will do: nothing in it is syntax but a pair of quotation marks."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from dreamwell.checks import MAX_QUERY_BYTES, shown
+from dreamwell.errors import InvalidInput
+from dreamwell.text.characters import fold
+from dreamwell.text.periods import Period
+from dreamwell.text.terms import Token, language_of, tokenise
+from dreamwell.text.time_phrases import find_time_phrase
+
+_QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
+# A hyphen alone does not make an identifier: "well-known" is two plain words.
+_CODE_LIKE = re.compile(r"[\d_./:@+#]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Query(NamedTuple):
+    text: str
+    tokens: list[Token]
+    language: str | None
+    literals: list[str]
+    """Quoted phrases and identifiers, folded: worth most when a memory holds them as written."""
+    period: Period | None
+
+
+def read_query(text: object, now: datetime, preferred_language: str) -> Query:
+    if not isinstance(text, str):
+        raise InvalidInput(f"The query must be a string, not {shown(text)}.")
+    text = _SURROGATE.sub("\ufffd", text).replace("\0", " ").strip()
+    if (size := len(text.encode())) > MAX_QUERY_BYTES:
+        raise InvalidInput(
+            f"The query is {size:,} bytes, over the limit of {MAX_QUERY_BYTES:,}; shorten it."
+        )
+    tokens = tokenise(text)
+    identifiers = [t.text for t in tokens if t.kind == "identifier" and _CODE_LIKE.search(t.text)]
+    literals = (" ".join(fold(each).split()) for each in [*_QUOTED.findall(text), *identifiers])
+    phrase = find_time_phrase(text, now)
+    return Query(
+        text,
+        tokens,
+        language_of(tokens, preferred_language),
+        list(dict.fromkeys(filter(None, literals))),
+        phrase.period if phrase else None,
+    )

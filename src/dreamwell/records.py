@@ -1,0 +1,160 @@
+"""The values that Dreamwell hands to its callers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import datetime
+from typing import Any, overload
+
+GLOBAL = "global"
+
+TYPES = (
+    "fact",
+    "preference",
+    "decision",
+    "user_profile",
+    "knowledge",
+    "skill",
+    "episode",
+    "session",
+    "conversation",
+)
+# Stored and searched like memories, but seen only by a filter that names their type.
+LESSON_TYPES = ("lesson", "attempt")
+STATES = ("live", "superseded", "forgotten")
+TIERS = ("hot", "warm", "cold")
+PROTECTIONS = ("none", "low", "medium", "high", "permanent")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Memory:
+    """One thing remembered. All times are UTC."""
+
+    id: str
+    scope: str = GLOBAL
+    key: str | None = None
+    text: str
+    type: str = "fact"
+    type_guessed: bool = False
+    tags: list[str] = field(default_factory=list, hash=False)
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
+    source: str | None = None
+    importance: float = 0.5
+    pinned: bool = False
+    tier: str = "warm"
+    protection: str = "none"
+    access_count: int = 0
+    session: str | None = None
+    author: str | None = None
+    created_at: datetime
+    updated_at: datetime
+    accessed_at: datetime | None = None
+    expires_at: datetime | None = None
+    state: str = "live"
+    replaced_by: str | None = None
+    notices: tuple[str, ...] = field(default=(), compare=False)
+    """What the write that returned this memory has to tell, such as a masked secret. Not stored."""
+
+    def expired(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
+    def to_json(self) -> dict[str, Any]:
+        record = {name: to_json(getattr(self, name)) for name in MEMORY_FIELDS}
+        return record | {"notices": list(self.notices)} if self.notices else record
+
+
+MEMORY_FIELDS = tuple(each.name for each in fields(Memory) if each.name != "notices")
+TIME_FIELDS = ("created_at", "updated_at", "accessed_at", "expires_at")
+
+
+def memory_from_json(record: Mapping[str, Any]) -> Memory:
+    """The inverse of `Memory.to_json`, for what we wrote ourselves. It checks nothing."""
+    times = {name: datetime.fromisoformat(record[name]) for name in TIME_FIELDS if record.get(name)}
+    return Memory(**{**record, **times})
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """A memory as it stood after one change."""
+
+    at: datetime
+    change: str
+    memory: Memory
+
+    @property
+    def text(self) -> str:
+        return self.memory.text
+
+    def to_json(self) -> dict[str, Any]:
+        return {"at": to_json(self.at), "change": self.change, **self.memory.to_json()}
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A recalled memory. Scores order the hits of one result; they are not probabilities."""
+
+    memory: Memory
+    score: float
+    why: dict[str, float]
+    """Each signal's share of the score, largest first. The shares add up to the score."""
+    similarity: float | None = None
+    """The cosine between the query and the memory, where the vector lane gave one."""
+    coverage: float = 0.0
+    """The part of the query's words that the memory holds, rare words counting more: 0 to 1."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.memory.to_json(), "score": self.score, "why": self.why}
+
+
+@dataclass(frozen=True, slots=True)
+class Recall(Sequence[Hit]):
+    """The hits, best first, with the lanes that answered and what was degraded."""
+
+    hits: list[Hit]
+    lanes: list[str]
+    notices: list[str]
+
+    @overload
+    def __getitem__(self, index: int) -> Hit: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Hit]: ...
+    def __getitem__(self, index: int | slice) -> Hit | list[Hit]:
+        return self.hits[index]
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+
+@dataclass(slots=True)
+class Counts:
+    """What became of many records. Readable as attributes or by name: `counts["created"]`."""
+
+    created: int = 0
+    updated: int = 0
+    skipped: int = 0
+    failed: int = 0
+    errors: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.to_json()[name]
+
+    def to_json(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+
+def to_json(value: Any) -> Any:
+    """Any result of the library as plain JSON data, the same through every door."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, datetime):
+        return value.isoformat().replace("+00:00", "Z")
+    if hasattr(value, "to_json"):
+        return value.to_json()
+    if is_dataclass(value):
+        return {each.name: to_json(getattr(value, each.name)) for each in fields(value)}
+    if isinstance(value, Mapping):
+        return {key: to_json(item) for key, item in value.items()}
+    return [to_json(item) for item in value]

@@ -1,0 +1,71 @@
+"""Typed settings. An argument or flag beats a variable, and a variable beats the file."""
+
+import codecs
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from dreamwell.errors import InvalidInput
+from dreamwell.settings.memory import Settings
+
+__all__ = ["Config", "Settings", "config_path", "data_folder", "load_settings", "store_address"]
+
+Config: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Settings | None
+
+
+def data_folder() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("dreamwell", appauthor=False)
+
+
+def config_path() -> Path:
+    from platformdirs import user_config_path
+
+    return user_config_path("dreamwell", appauthor=False) / "config.toml"
+
+
+def store_address(db: str | os.PathLike[str] | None, settings: Settings) -> str:
+    if db is not None:
+        return os.fspath(db)
+    return (
+        os.environ.get("DREAMWELL_DB") or settings.sqlite.path or str(data_folder() / "memory.db")
+    )
+
+
+def load_settings(config: Config = None) -> tuple[Settings, list[str]]:
+    """The settings from a file or a mapping of its shape, and a notice for each ignored key."""
+    if isinstance(config, Settings):
+        return config, []
+    if config is None:
+        config = os.environ.get("DREAMWELL_CONFIG") or _default_config()
+    document = config if isinstance(config, Mapping) else _read_toml(Path(config).expanduser())
+    notices = []
+    if others := [str(name) for name in document if name != "memory"]:
+        notices.append(f"Settings outside [memory] are ignored: {', '.join(others)}.")
+    return Settings.read("memory", document.get("memory", {}), os.environ, notices), notices
+
+
+def _default_config() -> Path | Mapping[str, Any]:
+    path = config_path()
+    return path if path.is_file() else {}
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        data = path.read_bytes()
+        # Windows editors add a byte order mark, and PowerShell writes UTF-16.
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except OSError as error:
+        raise InvalidInput(
+            f"Cannot read the settings file {path} ({error.strerror}); check the path."
+        ) from error
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"The settings file {path} is not UTF-8; save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidInput(f"The settings file {path} is not valid TOML: {error}.") from error

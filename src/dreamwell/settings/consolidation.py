@@ -1,0 +1,10 @@
+"""`[memory.consolidation]`: Dream."""
+
+from dataclasses import dataclass
+
+from dreamwell.settings.table import Table
+
+
+@dataclass(frozen=True)
+class ConsolidationSettings(Table):
+    pass

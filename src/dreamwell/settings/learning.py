@@ -1,0 +1,10 @@
+"""`[memory.learning]`: lessons."""
+
+from dataclasses import dataclass
+
+from dreamwell.settings.table import Table
+
+
+@dataclass(frozen=True)
+class LearningSettings(Table):
+    pass

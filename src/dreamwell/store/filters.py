@@ -1,0 +1,47 @@
+"""Which memories a call is about, as one value that every back end understands."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from dreamwell.records import LESSON_TYPES, STATES, TYPES
+
+Scopes = tuple[str, ...] | None
+"""Exact names, or None for every scope."""
+
+
+class Filter(NamedTuple):
+    scopes: Scopes = None
+    types: tuple[str, ...] = TYPES
+    states: tuple[str, ...] = ("live",)
+    labels: tuple[str, ...] = ()
+    """From `labels_of`; a memory must have them all."""
+    session: str | None = None
+    author: str | None = None
+    since: datetime | None = None
+    before: datetime | None = None
+    unexpired_at: datetime | None = None
+
+
+EVERYTHING = Filter(types=TYPES + LESSON_TYPES, states=STATES)
+
+
+def labels_of(tags: Iterable[str], metadata: Mapping[str, Any]) -> tuple[str, ...]:
+    """A short hash for each tag and each top-level metadata pair.
+
+    Filters compare these, so equality means the same in SQL and in the resident index.
+    """
+    items = [*tags, *([key, _plain(value)] for key, value in metadata.items())]
+    encoded = (json.dumps(item, sort_keys=True).encode() for item in items)
+    return tuple("=" + blake2b(item, digest_size=8).hexdigest() for item in encoded)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has one kind of number: 2.0 is 2."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,202 @@
+"""What a back end must do: batches in, batches out, and no SQL across this line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
+
+from dreamwell.records import Memory
+from dreamwell.store.filters import Filter, Scopes
+
+if TYPE_CHECKING:
+    from dreamwell.store.corpus import Array, Corpus, IndexRow
+
+T = TypeVar("T")
+
+Order = Literal["written", "newest"]
+"""`written`: the order of first writing. `newest`: by `created_at`, latest first."""
+
+Cursor = tuple[int, ...]
+
+# A turn's place is its thread (one session in one scope) shifted left, plus its position there.
+# So its neighbours are at place ± 1. Whatever is not a turn of a session has place 0.
+THREAD_SHIFT = 28
+
+WHOLE_SCOPE = "*"
+"""In `LedgerEntry.about`: made from the whole scope, so erasing any of its memories deletes it."""
+
+
+class Indexed(NamedTuple):
+    """A memory with what the write path has derived from it for searching."""
+
+    memory: Memory
+    terms: str
+    """Separated by spaces."""
+    length: int
+    language: str
+    asks: bool
+    """Whether it ends in a question."""
+    fingerprint: int | None
+    """What the duplicate check compares. None keeps the one that is stored."""
+
+
+class Revision(NamedTuple):
+    """One change, with the memory as it was before."""
+
+    at: datetime
+    change: str
+    before: Memory
+
+
+class Chunk(NamedTuple):
+    digest: int
+    """A hash of the embedded text: equal passages share one run of the model."""
+    vector: bytes
+    """Little-endian float32 of unit length."""
+
+
+class LedgerEntry(NamedTuple):
+    """A small JSON record kept beside the memories: a use, a link, a lease, a journal line.
+
+    (`kind`, `scope`, `key`) is unique. Scope "" is for the store as a whole.
+    """
+
+    kind: str
+    scope: str
+    key: str
+    value: Any
+    about: tuple[str, ...] = ()
+    """Ids of memories. Erasing any of them deletes the entry; export carries it with the first."""
+
+
+class Reader(Protocol):
+    """One consistent snapshot. Look-ups leave out what they do not find."""
+
+    def get(self, ids: Sequence[str]) -> dict[str, Memory]: ...
+
+    def by_key(self, keys: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Memory]:
+        """By (scope, key)."""
+
+    def by_fingerprint(self, prints: Sequence[tuple[str, int]]) -> dict[tuple[str, int], Memory]:
+        """Memories without a key, by (scope, fingerprint): the live one, else the latest."""
+
+    def by_number(self, numbers: Sequence[int]) -> dict[int, Memory]:
+        """By the number under which searches know a memory. Numbers rise in writing order."""
+
+    def page(
+        self, where: Filter, limit: int, order: Order = "written", after: Cursor | None = None
+    ) -> tuple[list[Memory], Cursor | None]:
+        """Up to `limit` memories, and the cursor for the next page if there may be one."""
+
+    def count(self, where: Filter, by: Sequence[str] = ()) -> dict[tuple[Any, ...], int]:
+        """Counts grouped by any of scope, type, state, tier, session, author and day."""
+
+    def scope_names(self, prefix: str = "") -> list[str]:
+        """The scopes that hold a memory in any state, sorted."""
+
+    def revisions(self, ids: Sequence[str]) -> dict[str, list[Revision]]:
+        """Oldest first."""
+
+    def ledger(
+        self,
+        kind: str | None,
+        scopes: Scopes = None,
+        *,
+        keys: Sequence[str] | None = None,
+        prefix: str = "",
+        about: Sequence[str] | None = None,
+    ) -> list[LedgerEntry]:
+        """Entries of a kind (None: any), sorted by kind, scope and key."""
+
+    def models(self) -> dict[str, int]:
+        """The width of each model that has vectors here."""
+
+    def count_vectors(self, model: str, scopes: Scopes = None) -> int:
+        """How many live memories have vectors of the model."""
+
+    def lacking_vectors(
+        self, model: str, scopes: Scopes, span: int, before: int | None = None
+    ) -> tuple[list[Memory], int | None]:
+        """Those without vectors among the `span` latest memories, and where to go on from."""
+
+    def cached_vectors(self, model: str, digests: Sequence[int]) -> dict[int, bytes]: ...
+
+    def vectors(self, model: str, ids: Sequence[str]) -> dict[str, list[Chunk]]: ...
+
+    def containing(self, needle: str, where: Filter, limit: int, deadline: float) -> list[int]:
+        """Numbers of the latest memories with the needle in key or text, in any letter case.
+
+        Raises TimeoutError past `deadline`, which is on `time.monotonic`.
+        """
+
+    def corpus(self, scopes: Scopes, model: str | None) -> Corpus:
+        """The scopes as ranking sees them, searched in the database."""
+
+    def changes(self, since: object) -> tuple[object, list[int] | None]:
+        """The change log's position, and the numbers changed since an earlier position.
+
+        None for the numbers if `since` is None or the log no longer reaches back to it.
+        """
+
+    def index_rows(
+        self, scopes: Scopes, numbers: Sequence[int] | None, after: int = 0, limit: int = -1
+    ) -> list[IndexRow]:
+        """Live memories for a resident index by rising number: those named, or a page of all."""
+
+    def index_vectors(self, model: str, numbers: Sequence[int]) -> tuple[Array, Array]:
+        """The owner of each chunk, rising, and the chunks' float32 vectors."""
+
+
+class Writer(Reader, Protocol):
+    """One transaction, which reads its own writes. Every change to a memory is logged."""
+
+    def put(self, rows: Sequence[Indexed]) -> None:
+        """Insert or overwrite by id. A changed text or author drops the memory's vectors."""
+
+    def add_revisions(self, revisions: Sequence[Revision]) -> None: ...
+
+    def delete(self, ids: Sequence[str]) -> None:
+        """Remove memories with their terms, vectors, revisions and ledger entries."""
+
+    def put_vectors(self, model: str, chunks: Mapping[str, Sequence[Chunk]]) -> None:
+        """By memory id. Raises ModelError if the model's stored vectors have another width."""
+
+    def drop_vectors(self, model: str) -> None: ...
+
+    def put_ledger(self, entries: Sequence[LedgerEntry]) -> None: ...
+
+    def delete_ledger(self, entries: Sequence[LedgerEntry]) -> None: ...
+
+
+class Store(Protocol):
+    """Safe across threads and processes.
+
+    `work` may be run again after a conflict or a lost connection, so it must have no effect but
+    through its argument, and must not call the store itself.
+    """
+
+    @property
+    def location(self) -> str:
+        """For people to read: never holds a password."""
+
+    def read(self, work: Callable[[Reader], T]) -> T: ...
+
+    def write(self, work: Callable[[Writer], T], *, durable: bool = True) -> T:
+        """All or nothing, as if no one else were writing. Derived data need not be `durable`."""
+
+    def size(self) -> int:
+        """In bytes."""
+
+    def check(self) -> list[str]:
+        """What is wrong with the store or its indexes, one sentence each."""
+
+    def rebuild_indexes(self) -> None: ...
+
+    def compact(self) -> None:
+        """Give back free space, and with it every remnant of what was deleted."""
+
+    def backup(self, target: Path) -> None: ...
+
+    def close(self) -> None: ...

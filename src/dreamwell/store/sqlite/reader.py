@@ -1,0 +1,242 @@
+"""Look-ups on one snapshot. `store.protocol.Reader` says what each must do."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import apsw
+
+from dreamwell.records import Memory, memory_from_json
+from dreamwell.store.filters import Filter, Scopes
+from dreamwell.store.protocol import Chunk, Cursor, LedgerEntry, Order, Revision
+from dreamwell.store.sqlite.connections import until
+from dreamwell.store.sqlite.rows import EACH, FIELDS, batch, condition, in_scopes, memory_of
+from dreamwell.text.dates import from_microseconds
+
+if TYPE_CHECKING:
+    from dreamwell.store.corpus import Array, Corpus, IndexRow
+
+MODEL = "(SELECT model FROM models WHERE name = ?)"
+_HAS_VECTORS = f"EXISTS (SELECT 1 FROM vectors v WHERE v.number = m.number AND model = {MODEL})"
+_GROUPS = {name: name for name in ("scope", "type", "state", "tier", "session", "author")}
+_GROUPS["day"] = "date(created_at / 1000000, 'unixepoch')"
+_LAST = 2**63 - 1
+
+
+class SqliteReader:
+    def __init__(self, connection: apsw.Connection) -> None:
+        self.connection = connection
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        return self.connection.execute(sql, values).fetchall()
+
+    def _each(self, sql: str, bindings: Sequence[Sequence[Any]]) -> list[Any]:
+        return self.connection.executemany(sql, bindings).fetchall() if bindings else []
+
+    def get(self, ids: Sequence[str]) -> dict[str, Memory]:
+        rows = self._each(f"SELECT {FIELDS} FROM memories WHERE id = ?", [(id,) for id in ids])
+        return {row[0]: memory_of(row) for row in rows}
+
+    def by_key(self, keys: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Memory]:
+        rows = self._each(f"SELECT {FIELDS} FROM memories WHERE scope = ? AND key = ?", keys)
+        return {(row[1], row[2]): memory_of(row) for row in rows}
+
+    def by_fingerprint(self, prints: Sequence[tuple[str, int]]) -> dict[tuple[str, int], Memory]:
+        rows = self._each(
+            f"""SELECT {FIELDS}, fingerprint FROM memories INDEXED BY memories_by_fingerprint
+            WHERE scope = ? AND fingerprint = ? AND key IS NULL
+            ORDER BY state = 'live' DESC, number DESC LIMIT 1""",
+            prints,
+        )
+        return {(row[1], row[-1]): memory_of(row) for row in rows}
+
+    def by_number(self, numbers: Sequence[int]) -> dict[int, Memory]:
+        rows = self.rows(
+            f"SELECT {FIELDS}, number FROM memories WHERE number IN {EACH}", batch(numbers)
+        )
+        return {row[-1]: memory_of(row) for row in rows}
+
+    def page(
+        self, where: Filter, limit: int, order: Order = "written", after: Cursor | None = None
+    ) -> tuple[list[Memory], Cursor | None]:
+        test, values = condition(where)
+        if order == "written":
+            keys, rest, start = "number", "number > ? ORDER BY number", after or (0,)
+        else:
+            keys, start = "created_at, number", after or (_LAST, _LAST)
+            rest = "(created_at, number) < (?, ?) ORDER BY created_at DESC, number DESC"
+        # Keys first, so that a sort never carries the texts.
+        found = self.rows(
+            f"SELECT {keys} FROM memories WHERE {test} AND {rest} LIMIT ?", *values, *start, limit
+        )
+        memories = self.by_number([row[-1] for row in found])
+        return [memories[row[-1]] for row in found], found[-1] if len(found) == limit else None
+
+    def count(self, where: Filter, by: Sequence[str] = ()) -> dict[tuple[Any, ...], int]:
+        test, values = condition(where)
+        groups = [_GROUPS[name] for name in by]
+        grouping = f"GROUP BY {', '.join(groups)}" if by else ""
+        columns = ", ".join([*groups, "count(*)"])
+        rows = self.rows(f"SELECT {columns} FROM memories WHERE {test} {grouping}", *values)
+        return {row[:-1]: row[-1] for row in rows}
+
+    def scope_names(self, prefix: str = "") -> list[str]:
+        rows = self.rows(
+            """SELECT DISTINCT scope FROM totals
+            WHERE scope >= ?1 AND scope < ?1 || x'ff' ORDER BY 1""",
+            prefix,
+        )
+        return [scope for (scope,) in rows]
+
+    def revisions(self, ids: Sequence[str]) -> dict[str, list[Revision]]:
+        found: dict[str, list[Revision]] = {}
+        for id, at, change, before in self.rows(
+            f"""SELECT id, at, change, before FROM memories JOIN revisions USING (number)
+            WHERE id IN {EACH} ORDER BY revisions.rowid""",
+            batch(ids),
+        ):
+            revision = Revision(from_microseconds(at), change, memory_from_json(json.loads(before)))
+            found.setdefault(id, []).append(revision)
+        return found
+
+    def ledger(
+        self,
+        kind: str | None,
+        scopes: Scopes = None,
+        *,
+        keys: Sequence[str] | None = None,
+        prefix: str = "",
+        about: Sequence[str] | None = None,
+    ) -> list[LedgerEntry]:
+        test, values = in_scopes(scopes, indexed=about is None)
+        if kind is not None:
+            test += " AND kind = ?" if about is None else " AND +kind = ?"
+            values.append(kind)
+        if keys is not None:
+            test += f" AND key IN {EACH}"
+            values.append(batch(keys))
+        if prefix:
+            test += " AND key >= ? AND key < ? || x'ff'"
+            values += [prefix, prefix]
+        if about is not None:
+            test += f" AND entry IN (SELECT entry FROM ledger_subjects WHERE id IN {EACH})"
+            values.append(batch(about))
+        rows = self.rows(
+            f"SELECT kind, scope, key, value, about FROM ledger WHERE {test} ORDER BY 1, 2, 3",
+            *values,
+        )
+        return [
+            LedgerEntry(kind, scope, key, json.loads(value), tuple(json.loads(ids)))
+            for kind, scope, key, value, ids in rows
+        ]
+
+    def models(self) -> dict[str, int]:
+        return dict(self.rows("SELECT name, width FROM models ORDER BY model"))
+
+    def count_vectors(self, model: str, scopes: Scopes = None) -> int:
+        test, values = in_scopes(scopes)
+        [(count,)] = self.rows(
+            f"SELECT count(*) FROM memories m WHERE {test} AND state = 'live' AND {_HAS_VECTORS}",
+            *values,
+            model,
+        )
+        return int(count)
+
+    def lacking_vectors(
+        self, model: str, scopes: Scopes, span: int, before: int | None = None
+    ) -> tuple[list[Memory], int | None]:
+        test, values = in_scopes(scopes)
+        rows = self.rows(
+            f"""SELECT number, {_HAS_VECTORS} FROM memories m WHERE {test} AND number < ?
+            ORDER BY number DESC LIMIT ?""",
+            *(model, *values, before or _LAST, span),
+        )
+        lacking = self.by_number([number for number, has_vectors in rows if not has_vectors])
+        return list(lacking.values()), rows[-1][0] if len(rows) == span else None
+
+    def cached_vectors(self, model: str, digests: Sequence[int]) -> dict[int, bytes]:
+        return dict(
+            self._each(
+                f"SELECT digest, vector FROM vectors WHERE digest = ? AND model = {MODEL} LIMIT 1",
+                [(digest, model) for digest in digests],
+            )
+        )
+
+    def vectors(self, model: str, ids: Sequence[str]) -> dict[str, list[Chunk]]:
+        found: dict[str, list[Chunk]] = {}
+        for id, digest, vector in self._each(
+            f"""SELECT id, digest, vector FROM memories JOIN vectors USING (number)
+            WHERE id = ? AND model = {MODEL} ORDER BY chunk""",
+            [(id, model) for id in dict.fromkeys(ids)],
+        ):
+            found.setdefault(id, []).append(Chunk(digest, vector))
+        return found
+
+    def containing(self, needle: str, where: Filter, limit: int, deadline: float) -> list[int]:
+        test, values = condition(where)
+        match, pattern = _substring_test(needle)
+        with until(self.connection, deadline):
+            rows = self.rows(
+                f"""SELECT number FROM memories WHERE (text {match} OR key {match}) AND {test}
+                ORDER BY number DESC LIMIT ?""",
+                *(pattern, pattern, *values, limit),
+            )
+        return [number for (number,) in rows]
+
+    def corpus(self, scopes: Scopes, model: str | None) -> Corpus:
+        from dreamwell.store.sqlite.corpus import SqliteCorpus  # brings numpy with it
+
+        return SqliteCorpus(self, scopes, model)
+
+    def changes(self, since: object) -> tuple[object, list[int] | None]:
+        [(latest,)] = self.rows("SELECT coalesce(max(position), 0) FROM changes")
+        if not isinstance(since, int) or since > latest:
+            return latest, None
+        if since == latest:
+            return latest, []
+        numbers = [
+            row[0] for row in self.rows("SELECT number FROM changes WHERE position > ?", since)
+        ]
+        complete = len(numbers) == latest - since and None not in numbers
+        return latest, sorted(set(numbers)) if complete else None
+
+    def index_rows(
+        self, scopes: Scopes, numbers: Sequence[int] | None, after: int = 0, limit: int = -1
+    ) -> list[IndexRow]:
+        from dreamwell.store.corpus import IndexRow
+
+        test, values = in_scopes(scopes, indexed=numbers is None)
+        which, value = ("> ?", after) if numbers is None else (f"IN {EACH}", batch(numbers))
+        rows = self.rows(
+            f"""SELECT number, length, place, created_at, importance, access_count, asks,
+                expires_at, type, language, session, author, terms, labels
+            FROM memories JOIN terms USING (number)
+            WHERE {test} AND state = 'live' AND number {which} ORDER BY number LIMIT ?""",
+            *(*values, value, limit),
+        )
+        return list(map(IndexRow._make, rows))
+
+    def index_vectors(self, model: str, numbers: Sequence[int]) -> tuple[Array, Array]:
+        from dreamwell.store.sqlite.corpus import owners_and_vectors
+
+        return owners_and_vectors(
+            self.rows(
+                f"""SELECT number, vector FROM vectors WHERE number IN {EACH} AND model = {MODEL}
+                ORDER BY number, model, chunk""",
+                *(batch(numbers), model),
+            )
+        )
+
+
+def _substring_test(needle: str) -> tuple[str, str]:
+    """LIKE is the faster, but folds case for ASCII only; GLOB can list both cases of a letter."""
+    if needle.isascii():
+        escaped = "".join("\\" + each if each in "\\%_" else each for each in needle)
+        return r"LIKE ? ESCAPE '\'", f"%{escaped}%"
+    parts = []
+    for each in needle:
+        cases = {form for form in (each, each.lower(), each.upper()) if len(form) == 1}
+        parts.append(f"[{''.join(sorted(cases))}]" if len(cases) > 1 or each in "*?[" else each)
+    return "GLOB ?", f"*{''.join(parts)}*"

@@ -1,0 +1,146 @@
+"""The tables, and the numbered migrations that lead to them."""
+
+import apsw
+
+from dreamwell.errors import StoreError
+
+APPLICATION_ID = 0x4452574C  # "DRWL"
+
+# Append only: a released migration never changes. `user_version` counts those applied.
+MIGRATIONS = (
+    """
+    CREATE TABLE memories (
+        number INTEGER PRIMARY KEY,
+        -- What ranking reads comes first, so that it never has to page in a long text.
+        length INTEGER NOT NULL,
+        place INTEGER NOT NULL,
+        language TEXT NOT NULL,
+        asks INTEGER NOT NULL,
+        fingerprint INTEGER,
+        labels TEXT NOT NULL,
+        id TEXT NOT NULL UNIQUE,
+        scope TEXT NOT NULL,
+        key TEXT,
+        type TEXT NOT NULL,
+        type_guessed INTEGER NOT NULL,
+        state TEXT NOT NULL,
+        replaced_by TEXT,
+        importance REAL NOT NULL,
+        pinned INTEGER NOT NULL,
+        tier TEXT NOT NULL,
+        protection TEXT NOT NULL,
+        access_count INTEGER NOT NULL,
+        session TEXT,
+        author TEXT,
+        created_at INTEGER NOT NULL,
+        updated_at INTEGER NOT NULL,
+        accessed_at INTEGER,
+        expires_at INTEGER,
+        source TEXT,
+        tags TEXT NOT NULL,
+        metadata TEXT NOT NULL,
+        text TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX memories_by_scope ON memories (scope);
+    CREATE INDEX memories_by_time ON memories (scope, created_at);
+    CREATE UNIQUE INDEX memories_by_key ON memories (scope, key) WHERE key IS NOT NULL;
+    CREATE INDEX memories_by_fingerprint ON memories (fingerprint) WHERE key IS NULL;
+    CREATE INDEX memories_by_place ON memories (place) WHERE place > 0;
+    CREATE INDEX memories_by_successor ON memories (replaced_by) WHERE replaced_by IS NOT NULL;
+
+    CREATE TABLE revisions (
+        number INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        at INTEGER NOT NULL,
+        change TEXT NOT NULL,
+        before TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX revisions_by_memory ON revisions (number);
+
+    CREATE TABLE threads (
+        thread INTEGER PRIMARY KEY,
+        scope TEXT NOT NULL,
+        session TEXT NOT NULL,
+        UNIQUE (scope, session)
+    ) STRICT;
+
+    CREATE TABLE totals (
+        scope TEXT NOT NULL,
+        language TEXT NOT NULL,
+        memories INTEGER NOT NULL,
+        length INTEGER NOT NULL,
+        PRIMARY KEY (scope, language)
+    ) STRICT, WITHOUT ROWID;
+
+    CREATE TABLE terms (
+        number INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+        terms TEXT NOT NULL
+    ) STRICT;
+    -- Terms are made in Python; the tokenizer only has to split them at spaces.
+    CREATE VIRTUAL TABLE terms_index USING fts5 (
+        terms, content = terms, content_rowid = number, columnsize = 0,
+        tokenize = "ascii tokenchars '!""#$%&''()*+,-./:;<=>?@[\\]^_`{|}~'"
+    );
+    CREATE VIRTUAL TABLE term_instances USING fts5vocab (terms_index, instance);
+
+    CREATE TABLE models (
+        model INTEGER PRIMARY KEY,
+        name TEXT NOT NULL UNIQUE,
+        width INTEGER NOT NULL
+    ) STRICT;
+    CREATE TABLE vectors (
+        number INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        model INTEGER NOT NULL,
+        chunk INTEGER NOT NULL,
+        digest INTEGER NOT NULL,
+        vector BLOB NOT NULL,
+        UNIQUE (number, model, chunk)
+    ) STRICT;
+    CREATE INDEX vectors_by_digest ON vectors (digest);
+
+    CREATE TABLE ledger (
+        entry INTEGER PRIMARY KEY,
+        kind TEXT NOT NULL,
+        scope TEXT NOT NULL,
+        key TEXT NOT NULL,
+        about TEXT NOT NULL,
+        value TEXT NOT NULL,
+        UNIQUE (kind, scope, key)
+    ) STRICT;
+    CREATE TABLE ledger_subjects (
+        id TEXT NOT NULL,
+        entry INTEGER NOT NULL REFERENCES ledger ON DELETE CASCADE,
+        PRIMARY KEY (id, entry)
+    ) STRICT, WITHOUT ROWID;
+    CREATE INDEX ledger_subjects_by_entry ON ledger_subjects (entry);
+
+    -- A null number means that anything may have changed.
+    CREATE TABLE changes (position INTEGER PRIMARY KEY, number INTEGER) STRICT;
+    """,
+)
+
+
+def format_version(connection: apsw.Connection, location: str) -> int:
+    """0 for an empty database. Refuses one that is not ours to touch."""
+    application, version, objects = connection.execute(
+        """SELECT *, (SELECT count(*) FROM sqlite_schema)
+        FROM pragma_application_id, pragma_user_version"""
+    ).get
+    if application != APPLICATION_ID and (application or version or objects):
+        raise StoreError(
+            f"{location} is another program's database; choose another path for the store."
+        )
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"{location} has format {version}, newer than the {len(MIGRATIONS)} that this release "
+            "reads; upgrade Dreamwell."
+        )
+    return int(version)
+
+
+def migrate(connection: apsw.Connection, location: str) -> None:
+    """Inside a write transaction, since another process may be doing the same."""
+    for migration in MIGRATIONS[format_version(connection, location) :]:
+        connection.execute(migration)
+    connection.execute(
+        f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {len(MIGRATIONS)}"
+    )

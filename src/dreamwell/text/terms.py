@@ -1,0 +1,177 @@
+"""Text to search terms. The index and the query both come through here, so they cannot disagree."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from dreamwell.text.characters import fold, normalise, shape_of
+from dreamwell.text.languages import (
+    SCRIPTS,
+    default_language,
+    detect_language,
+    script_of_word,
+    stem,
+)
+from dreamwell.text.stop_words import stop_words
+
+# These patterns run on the text's shape (see `shape_of`), not on the text.
+_TOKEN = re.compile(
+    r"(?P<spaced>[aA0][aA0m]*+(?:[-']{1,3}[aA0][aA0m]*+)*+(?:\+{1,2}(?![aA0+]))?)"
+    r"|(?P<hangul>g[gm]*)|(?P<unspaced>[hk][hkm]*|t[tm]*)|(?P<symbol>s)"
+)
+_WORD = re.compile(r"[aA0m]+")
+_WORD_PART = re.compile(r"A+(?![am])|A?[am]+|0+")
+_CHARACTER = re.compile(r".m*")
+
+# Longest first, so that 에서는 is not taken for 는.
+_KOREAN_PARTICLES = """에서는 에서도 에게는 으로는 이라고 입니다 에서 에게 으로 까지 부터 보다
+    처럼 에는 에도 이다 하고 이랑 한테 은 는 이 가 을 를 에 의 와 과 도 로 만 랑""".split()
+_ENGLISH_CLITICS = ("s", "t", "d", "m", "re", "ve", "ll")
+_LONGEST_TERM = 64
+PREFIX_LENGTH = 5
+
+
+class Token(NamedTuple):
+    kind: str
+    """`word` is stemmed; `identifier`, `gram` and `symbol` are terms as they stand."""
+    text: str
+    shouted: bool = False
+    """In capitals, like IT or US: a name, not a stop word."""
+
+
+class Word(NamedTuple):
+    """One thing that a query looks for."""
+
+    text: str
+    terms: tuple[str, ...]
+    """Its spellings in the index, one for each language that the store holds."""
+    prefix: str | None = None
+    """A weaker match, for the endings and compounds that a stemmer misses."""
+
+
+class Analysis(NamedTuple):
+    terms: list[str]
+    length: int
+    """The number of terms, prefixes aside."""
+    language: str | None
+
+
+def tokenise(text: str) -> list[Token]:
+    tokens: list[Token] = []
+    for piece in normalise(text).split():
+        tokens += _short_piece_tokens(piece) if len(piece) < 24 else _piece_tokens(piece)
+    return tokens
+
+
+def words_of(text: str) -> list[str]:
+    """The folded words in order, stop words included: for comparing wordings."""
+    return [fold(token.text) for token in tokenise(text) if token.kind != "identifier"]
+
+
+def language_of(tokens: list[Token], preferred: str = "auto") -> str | None:
+    return detect_language([t.text for t in tokens if t.kind in ("word", "gram")], preferred)
+
+
+def analyse(text: str, preferred: str = "auto", *, labels: str = "") -> Analysis:
+    """The terms to index. `labels` are searchable too, but do not tell the language."""
+    tokens = tokenise(text)
+    language = language_of(tokens, preferred)
+    terms, prefixes = [], []
+    for token in tokens + tokenise(labels):
+        term, prefix = _index_terms(token, language)
+        if term:
+            terms.append(term)
+        if prefix:
+            prefixes.append(prefix)
+    return Analysis(terms + prefixes, len(terms), language)
+
+
+def query_words(tokens: list[Token], language: str | None, stored: Collection[str]) -> list[Word]:
+    """What to look for in a store that holds the languages `stored`."""
+    words: dict[str, Word] = {}
+    for token in tokens:
+        own, prefix = _index_terms(token, language)
+        if own and own not in words:
+            spellings = (_index_terms(token, each)[0] for each in (None, *sorted(stored)))
+            terms = tuple(dict.fromkeys(filter(None, spellings)))
+            words[own] = Word(token.text, terms, prefix or _index_terms(token, None)[1])
+    return [word for word in words.values() if word.terms]
+
+
+@lru_cache(maxsize=65_536)
+def _index_terms(token: Token, language: str | None) -> tuple[str | None, str | None]:
+    """A token's term and its prefix term, in a text of the given language."""
+    if token.kind != "word" or (not token.text.isalpha() and any(map(str.isdigit, token.text))):
+        return fold(token.text)[:_LONGEST_TERM] or None, None
+    word, script = token.text[:_LONGEST_TERM], script_of_word(token.text)
+    own = language if language and SCRIPTS.get(language) == script else default_language(script)
+    if word in stop_words(own) and not token.shouted:
+        return None, None
+    plain = fold(word)
+    has_prefix = len(plain) >= PREFIX_LENGTH
+    return stem(word, own) or None, plain[:PREFIX_LENGTH] + "~" if has_prefix else None
+
+
+def _piece_tokens(piece: str) -> tuple[Token, ...]:
+    shape = shape_of(piece)
+    tokens: list[Token] = []
+    for match in _TOKEN.finditer(shape):
+        text = piece[match.start() : match.end()]
+        if match.lastgroup == "spaced":
+            tokens += _spaced(text, match[0])
+        elif match.lastgroup == "hangul":
+            tokens += _hangul(text)
+        elif match.lastgroup == "unspaced":
+            tokens += _unspaced(text, match[0])
+        else:
+            tokens.append(Token("symbol", text))
+    return tuple(tokens)
+
+
+_short_piece_tokens = lru_cache(maxsize=65_536)(_piece_tokens)
+
+
+def _spaced(text: str, shape: str) -> Iterator[Token]:
+    """`getUser_v2` gives itself, `getuser`, `get`, `user` and `v2`."""
+    before, apostrophe, after = shape.rpartition("'")
+    if apostrophe and text[len(before) + 1 :].lower() in _ENGLISH_CLITICS and "-" not in after:
+        if text[len(before) - 1 :].lower() in ("n't", "n’t"):
+            # Whole, since "don" and "won" are words of their own.
+            yield Token("identifier", text.replace("’", "'"))
+            return
+        text, shape = text[: len(before)], before
+    if "-" in shape or "+" in shape:
+        yield Token("identifier", text.replace("’", "'"))
+    for word in _WORD.finditer(shape):
+        spelling = text[word.start() : word.end()]
+        yield Token("word", _lower(spelling), shouted=word[0] in ("AA", "AAA"))
+        if "aA" in word[0] or "AAaa" in word[0] or "aa0" in word[0] or "0aa" in word[0]:
+            for part in _WORD_PART.finditer(word[0]):
+                yield Token("word", _lower(spelling[part.start() : part.end()]))
+
+
+def _lower(word: str) -> str:
+    return word.replace("İ", "i").lower()  # Python would leave the dot behind as a mark
+
+
+def _hangul(word: str) -> Iterator[Token]:
+    """Syllable pairs, and the word without its particle, which puts 서울에서 above 서울대."""
+    particle = next((p for p in _KOREAN_PARTICLES if word.endswith(p)), "")
+    yield from (Token("gram", first + second) for first, second in pairwise(word))
+    bare = word.removesuffix(particle)
+    if bare:
+        yield Token("gram", bare + "_")
+    if len(word) == 2 and particle:  # 회의 is a word, not 회 with the particle 의
+        yield Token("gram", word + "_")
+
+
+def _unspaced(text: str, shape: str) -> Iterator[Token]:
+    """Pairs of characters, each with its marks; Han characters carry meaning alone too."""
+    found = list(_CHARACTER.finditer(shape))
+    characters = [text[each.start() : each.end()] for each in found]
+    yield from (Token("gram", first + second) for first, second in pairwise(characters))
+    for character, each in zip(characters, found, strict=True):
+        if each[0][0] == "h" or len(characters) == 1:
+            yield Token("gram", character)

@@ -1,0 +1,94 @@
+"""The same calls for asyncio, each run by the one implementation in a worker thread."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
+from functools import wraps
+from itertools import islice
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from dreamwell.records import Memory
+from dreamwell.well import Dreamwell
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_PAGE = 500
+
+
+async def _in_thread(work: Callable[[], T]) -> T:
+    import asyncio  # here, since it costs synchronous callers a fifth of their start-up
+
+    return await asyncio.to_thread(work)
+
+
+def _awaitable(
+    call: Callable[Concatenate[Dreamwell, P], T],
+) -> Callable[Concatenate[AsyncDreamwell, P], Coroutine[Any, Any, T]]:
+    @wraps(call)
+    async def method(self: AsyncDreamwell, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await _in_thread(lambda: call(self.well, *args, **kwargs))
+
+    return method
+
+
+class AsyncMemories:
+    """What `AsyncDreamwell.list` returns: `async for` streams it, and `await` gives a list."""
+
+    def __init__(self, start: Callable[[], Iterator[Memory]]) -> None:
+        self._start = start
+
+    async def __aiter__(self) -> AsyncIterator[Memory]:
+        memories = await _in_thread(self._start)
+        while page := await _in_thread(lambda: list(islice(memories, _PAGE))):
+            for memory in page:
+                yield memory
+
+    def __await__(self) -> Any:
+        return _in_thread(lambda: list(self._start())).__await__()
+
+
+class AsyncDreamwell:
+    """Takes the arguments of `Dreamwell`, which it keeps as `well`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.well = Dreamwell(*args, **kwargs)
+        self.settings = self.well.settings
+
+    remember = _awaitable(Dreamwell.remember)
+    remember_many = _awaitable(Dreamwell.remember_many)
+    remember_messages = _awaitable(Dreamwell.remember_messages)
+    update = _awaitable(Dreamwell.update)
+    forget = _awaitable(Dreamwell.forget)
+    restore = _awaitable(Dreamwell.restore)
+    erase = _awaitable(Dreamwell.erase)
+    used = _awaitable(Dreamwell.used)
+    recall = _awaitable(Dreamwell.recall)
+    get = _awaitable(Dreamwell.get)
+    history = _awaitable(Dreamwell.history)
+    scopes = _awaitable(Dreamwell.scopes)
+    eval = _awaitable(Dreamwell.eval)
+    import_file = _awaitable(Dreamwell.import_file)
+    export = _awaitable(Dreamwell.export)
+    stats = _awaitable(Dreamwell.stats)
+    doctor = _awaitable(Dreamwell.doctor)
+    reindex = _awaitable(Dreamwell.reindex)
+    upkeep = _awaitable(Dreamwell.upkeep)
+    backup = _awaitable(Dreamwell.backup)
+    compact = _awaitable(Dreamwell.compact)
+    close = _awaitable(Dreamwell.close)
+
+    def list(self, **arguments: Any) -> AsyncMemories:
+        return AsyncMemories(lambda: self.well.list(**arguments))
+
+    def scoped(self, scope: str | Iterable[str] | None, *, read_only: bool = False) -> Self:
+        view = copy.copy(self)
+        view.well = self.well.scoped(scope, read_only=read_only)
+        return view
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

@@ -1,0 +1,56 @@
+"""The calls that look after the store."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dreamwell.recall.filtering import scopes_of
+from dreamwell.well.facet import AnyPath, Facet, path_of
+
+if TYPE_CHECKING:
+    from dreamwell.care.doctor import Diagnosis
+
+
+class Caring(Facet):
+    _notices: list[str]
+
+    def stats(self, *, scope: str | Iterable[str] | None = None) -> dict[str, Any]:
+        """Counts by state, scope, type and tier. "memories" is the number of live ones."""
+        from dreamwell.care.stats import stats
+
+        return stats(self._engine, scopes_of(self._engine, scope))
+
+    def doctor(self, *, repair: bool = False) -> Diagnosis:
+        """Check the store and its indexes. `repair` rebuilds what can be made from the memories."""
+        from dreamwell.care.doctor import doctor
+
+        diagnosis = doctor(self._engine, repair=repair)
+        diagnosis.notices += self._notices
+        return diagnosis
+
+    def reindex(self) -> dict[str, Any]:
+        """Make the search terms afresh, and move every memory to the model in use."""
+        from dreamwell.care.reindex import reindex
+
+        return reindex(self._engine)
+
+    def upkeep(self) -> dict[str, Any]:
+        """Do whatever is due, such as embedding memories that have no vectors yet."""
+        from dreamwell.care.upkeep import upkeep
+
+        return upkeep(self._engine)
+
+    def backup(self, path: AnyPath, *, overwrite: bool = False) -> Path:
+        """Copy the store to a new file, safely while others write to it."""
+        from dreamwell.care.backup import backup
+
+        return backup(self._engine, path_of(path), overwrite=overwrite)
+
+    def compact(self) -> dict[str, int]:
+        """Give free space back to the disk; returns the size in bytes before and after."""
+        store = self._engine.store
+        before = store.size()
+        store.compact()
+        return {"bytes_before": before, "bytes_after": store.size()}

@@ -1,0 +1,1 @@
+"""The one write path: checks, masking, typing, deduplication, history and vectors."""

@@ -1,0 +1,136 @@
+"""Changes to memories within one transaction, with their history and their search terms."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from hashlib import blake2b
+from typing import Any, TypeVar
+
+from dreamwell.checks import check_name
+from dreamwell.engine import Engine
+from dreamwell.errors import InvalidInput, NotFound
+from dreamwell.records import Memory, to_json
+from dreamwell.store.protocol import Indexed, LedgerEntry, Revision, Writer
+from dreamwell.text.characters import canonical
+from dreamwell.text.terms import analyse
+
+T = TypeVar("T")
+
+# Words in a key are worth searching by; serial numbers and hashes are not.
+_KEY_WORD = re.compile(r"(?<![^\W_])[^\W\d_]{3,}(?![^\W_])")
+
+
+def digest(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def fingerprint(text: str) -> int:
+    return digest(canonical(text))
+
+
+def indexed(memory: Memory, language: str, turn_print: int | None = None) -> Indexed:
+    labels = " ".join([*memory.tags, *_KEY_WORD.findall(memory.key or ""), memory.author or ""])
+    analysis = analyse(memory.text, language, labels=labels)
+    return Indexed(
+        memory,
+        terms=" ".join(analysis.terms),
+        length=analysis.length,
+        language=analysis.language or "",
+        asks=memory.text.rstrip().endswith(("?", "？", "؟")),
+        fingerprint=turn_print if memory.type == "conversation" else fingerprint(memory.text),
+    )
+
+
+def not_found(id: str) -> NotFound:
+    return NotFound(f"There is no memory {id!r}; find its id with `recall` or `list`.")
+
+
+class Edits:
+    """Collects changes, shows them to its own look-ups, and writes them as one batch."""
+
+    def __init__(self, writer: Writer, now: datetime, language: str) -> None:
+        self.writer = writer
+        self.now = now
+        self._language = language
+        self._pending: dict[str, Memory] = {}
+        self._turn_prints: dict[str, int | None] = {}
+        self._revisions: list[Revision] = []
+        self._ledger: list[LedgerEntry] = []
+
+    def find(self, id: str) -> Memory | None:
+        return self._pending.get(id) or self.writer.get([id]).get(id)
+
+    def require(self, id: str) -> Memory:
+        if memory := self.find(check_name("id", id)):
+            return memory
+        raise not_found(id)
+
+    def latest(self, memory: Memory) -> Memory:
+        return self._pending.get(memory.id, memory)
+
+    def put(self, memory: Memory, turn_print: int | None = None) -> Memory:
+        """Write it as it is, with no entry in its history."""
+        self._pending[memory.id] = memory
+        self._turn_prints.setdefault(memory.id, turn_print)
+        return memory
+
+    def change(self, memory: Memory, change: str, **fields: Any) -> Memory:
+        """Set fields and keep the earlier version. Setting what is already there does nothing."""
+        if all(getattr(memory, name) == value for name, value in fields.items()):
+            return memory
+        changed = replace(memory, **{"updated_at": self.now, **fields})
+        if changed.key and (changed.scope, changed.key) != (memory.scope, memory.key):
+            self._require_free_key(changed.scope, changed.key)
+        self._revisions.append(Revision(self.now, change, memory))
+        return self.put(changed)
+
+    def use(self, memories: Sequence[Memory], session: str | None = None) -> list[Memory]:
+        """Count a use of each, and note the occasion, so that use across sessions can be told."""
+        moment = to_json(self.now)
+        occasion = session or (moment if len(memories) > 1 else moment[:10])
+        value = {"session": session, "at": moment}
+        self.note(
+            *(LedgerEntry("use", m.scope, f"{m.id} {occasion}", value, (m.id,)) for m in memories)
+        )
+        return [
+            self.put(replace(memory, access_count=memory.access_count + 1, accessed_at=self.now))
+            for memory in memories
+        ]
+
+    def note(self, *entries: LedgerEntry) -> None:
+        self._ledger += entries
+
+    def add_history(self, revisions: Sequence[Revision]) -> None:
+        self._revisions += revisions
+
+    def flush(self) -> None:
+        if self._pending:
+            self.writer.put(
+                [
+                    indexed(m, self._language, self._turn_prints[id])
+                    for id, m in self._pending.items()
+                ]
+            )
+        self.writer.add_revisions(self._revisions)
+        self.writer.put_ledger(self._ledger)
+        self._pending, self._turn_prints, self._revisions, self._ledger = {}, {}, [], []
+
+    def _require_free_key(self, scope: str, key: str) -> None:
+        holders = [m for m in self._pending.values() if (m.scope, m.key) == (scope, key)]
+        if holder := next(iter(holders or self.writer.by_key([(scope, key)]).values()), None):
+            raise InvalidInput(
+                f"The key {key!r} in {scope!r} belongs to the memory {holder.id}; choose another."
+            )
+
+
+def edit(engine: Engine, work: Callable[[Edits], T]) -> T:
+    """Run `work` in one transaction. It may be run again, so it must have no other effect."""
+
+    def transaction(writer: Writer) -> T:
+        edits = Edits(writer, engine.now(), engine.settings.language)
+        result = work(edits)
+        edits.flush()
+        return result
+
+    return engine.store.write(transaction)

@@ -1,0 +1,55 @@
+"""The one operation that destroys."""
+
+from dreamwell.checks import check_name
+from dreamwell.engine import Engine
+from dreamwell.errors import InvalidInput, StoreError
+from dreamwell.store.confined import confine
+from dreamwell.store.filters import EVERYTHING, Filter
+from dreamwell.store.protocol import LedgerEntry, Writer
+from dreamwell.write.edits import not_found
+
+_BATCH = 1000
+
+
+def erase(engine: Engine, id: str | None, scope: str | None, session: str | None) -> int:
+    if (id is None) == (scope is None and session is None):
+        raise InvalidInput("Say what to erase: either an id, or a scope, a session or both.")
+    for name, value in {"id": id, "scope": scope, "session": session}.items():
+        if value is not None:
+            check_name(name, value)
+    scopes = confine(None if scope is None else [scope], engine.scopes)
+    where = EVERYTHING._replace(scopes=scopes, session=session)
+    erased = engine.store.write(lambda w: _erase_one(w, id) if id else _erase_all(w, where))
+    engine.models.forget_queries()
+    try:
+        engine.store.compact()
+    except StoreError as error:
+        raise StoreError(
+            f"Erased, but traces stay on disk until `dreamwell compact` succeeds. {error}"
+        ) from error
+    return erased
+
+
+def _erase_one(writer: Writer, id: str) -> int:
+    if not writer.get([id]):
+        raise not_found(id)
+    writer.delete([id])
+    return 1
+
+
+def _erase_all(writer: Writer, where: Filter) -> int:
+    erased, cursor = 0, None
+    while True:
+        memories, cursor = writer.page(where, _BATCH, after=cursor)
+        writer.delete([memory.id for memory in memories])
+        erased += len(memories)
+        if cursor is None:
+            break
+    entries = writer.ledger(None, where.scopes)
+    writer.delete_ledger([each for each in entries if where.session in (None, _session(each))])
+    return erased
+
+
+def _session(entry: LedgerEntry) -> object:
+    """By convention, an entry that belongs to a session names it in its value."""
+    return entry.value.get("session") if isinstance(entry.value, dict) else None

@@ -1,0 +1,74 @@
+"""What happens to a memory after it is written. Everything here can be undone."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from dreamwell.checks import check_name, check_names
+from dreamwell.engine import Engine
+from dreamwell.errors import InvalidInput
+from dreamwell.records import Memory, Version
+from dreamwell.write.drafts import draft_of_changes, masking_notices
+from dreamwell.write.edits import Edits, edit, not_found
+from dreamwell.write.placing import with_type
+from dreamwell.write.remember import should_mask
+from dreamwell.write.vectors import embed_written
+
+_CLEARABLE = ("key", "source", "session", "author", "expires_at")
+_NOT_UPDATABLE = {
+    "id": "an id never changes",
+    "state": "use forget or restore",
+    "replaces": "pass it to remember",
+    "replaced_by": "pass replaces to remember",
+}
+
+
+def update(engine: Engine, id: str, given: Mapping[str, Any], mask: bool | None) -> Memory:
+    for name in given.keys() & _NOT_UPDATABLE:
+        raise InvalidInput(f"An update cannot set {name}; {_NOT_UPDATABLE[name]}.")
+    draft = draft_of_changes(given, masking=should_mask(engine, mask))
+    changes = {name: None for name in _CLEARABLE if name in given} | draft.fields
+    if not changes:
+        raise InvalidInput("The update changes nothing; give a text or another field.")
+
+    def apply(edits: Edits) -> Memory:
+        earlier = edits.require(id)
+        memory = edits.change(earlier, "updated", **with_type(earlier, changes))
+        return memory if "access_count" in changes else edits.use([memory])[0]
+
+    memory = edit(engine, apply)
+    notices = masking_notices(draft.masked) + embed_written(engine, [memory])
+    return replace(memory, notices=tuple(notices))
+
+
+def forget(engine: Engine, id: str) -> Memory:
+    return edit(
+        engine, lambda edits: edits.change(edits.require(id), "forgotten", state="forgotten")
+    )
+
+
+def restore(engine: Engine, id: str) -> Memory:
+    def apply(edits: Edits) -> Memory:
+        memory = edits.require(id)
+        expiry = None if memory.expired(edits.now) else memory.expires_at
+        return edits.change(memory, "restored", state="live", replaced_by=None, expires_at=expiry)
+
+    return edit(engine, apply)
+
+
+def used(engine: Engine, ids: str | Iterable[str], session: str | None) -> list[Memory]:
+    names = check_names("id", ids)
+    if session is not None:
+        check_name("session", session)
+    return edit(engine, lambda edits: edits.use([edits.require(id) for id in names], session))
+
+
+def history(engine: Engine, id: str) -> list[Version]:
+    check_name("id", id)
+    found, revisions = engine.store.read(lambda r: (r.get([id]), r.revisions([id]).get(id, [])))
+    if id not in found:
+        raise not_found(id)
+    # A revision holds the memory before its change; a version shows it after.
+    memories = [*(revision.before for revision in revisions), found[id]]
+    events = [(memories[0].created_at, "created"), *((r.at, r.change) for r in revisions)]
+    return [Version(*event, memory) for event, memory in zip(events, memories, strict=True)]

@@ -1,0 +1,129 @@
+"""Storing one memory, or a stream of them."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from dreamwell.engine import Engine
+from dreamwell.errors import AccessDenied, InvalidInput, NotFound
+from dreamwell.progress import progress
+from dreamwell.records import Counts, Memory
+from dreamwell.store.confined import confine
+from dreamwell.write.drafts import Draft, draft_of, masking_notices
+from dreamwell.write.edits import Edits, edit
+from dreamwell.write.placing import Placer
+from dreamwell.write.vectors import embed_backlog, embed_written
+
+# A batch holds the write lock, so it stays short enough for other writers not to notice.
+_BATCH_RECORDS = 1000
+_BATCH_CHARACTERS = 1_000_000
+_ERRORS_LISTED = 1000
+
+Located = tuple[str, Draft | InvalidInput]
+"""Where a record came from, such as "line 7", and its draft or what is wrong with it."""
+
+
+def should_mask(engine: Engine, mask: bool | None) -> bool:
+    return engine.settings.mask_secrets if mask is None else mask
+
+
+def remember_all(
+    engine: Engine,
+    records: Sequence[Mapping[str, Any]],
+    *,
+    dedupe: bool = True,
+    mask: bool | None = None,
+) -> list[Memory]:
+    """All of the records or none."""
+    drafts = [draft_of(record, masking=should_mask(engine, mask)) for record in records]
+
+    def place(edits: Edits) -> list[Memory]:
+        placer = Placer(edits, drafts, engine.default_scope, dedupe=dedupe, importing=False)
+        return [placer.place(draft)[1] for draft in drafts]
+
+    memories = edit(engine, place)
+    trouble = embed_written(engine, memories)
+    return [
+        replace(memory, notices=(*masking_notices(draft.masked), *trouble))
+        for memory, draft in zip(memories, drafts, strict=True)
+    ]
+
+
+def remember_many(
+    engine: Engine, records: Iterable[Mapping[str, Any]], *, dedupe: bool, mask: bool | None
+) -> Counts:
+    if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
+        raise InvalidInput("remember_many takes an iterable of dicts; for one memory use remember.")
+
+    def drafts() -> Iterator[Located]:
+        for number, record in enumerate(records, 1):
+            try:
+                yield f"record {number}", draft_of(record, masking=should_mask(engine, mask))
+            except InvalidInput as error:
+                yield f"record {number}", error
+
+    return load(engine, drafts(), dedupe=dedupe, importing=False)
+
+
+def load(engine: Engine, drafts: Iterable[Located], *, dedupe: bool, importing: bool) -> Counts:
+    """Stream drafts in: all the text first, then the vectors. A bad one fails alone."""
+    counts, masked = Counts(), set[str]()
+    with progress("Storing") as advance:
+        for batch in _batches(drafts):
+            outcomes = _load_batch(engine, [each for _, each in batch], dedupe, importing)
+            for (location, draft), outcome in zip(batch, outcomes, strict=True):
+                if isinstance(outcome, str):
+                    setattr(counts, outcome, getattr(counts, outcome) + 1)
+                    masked |= draft.masked if isinstance(draft, Draft) else set()
+                    continue
+                counts.failed += 1
+                if counts.failed <= _ERRORS_LISTED:
+                    counts.errors.append(f"{location}: {outcome}")
+            advance(len(batch))
+    counts.notices += masking_notices(masked)
+    if counts.failed > _ERRORS_LISTED:
+        counts.notices.append(f"Only the first {_ERRORS_LISTED:,} errors are listed.")
+    # Skipped records too: that is how an interrupted import resumes.
+    if written := counts.created + counts.updated + counts.skipped:
+        counts.notices += embed_backlog(engine, expected=written)
+    return counts
+
+
+def _load_batch(
+    engine: Engine, batch: Sequence[Draft | InvalidInput], dedupe: bool, importing: bool
+) -> list[str | Exception]:
+    def place(edits: Edits) -> list[str | Exception]:
+        drafts = [each for each in batch if isinstance(each, Draft)]
+        placer = Placer(edits, drafts, engine.default_scope, dedupe=dedupe, importing=importing)
+        return [
+            _outcome(engine, placer, each) if isinstance(each, Draft) else each for each in batch
+        ]
+
+    return edit(engine, place)
+
+
+def _outcome(engine: Engine, placer: Placer, draft: Draft) -> str | Exception:
+    try:
+        confine([draft.fields.get("scope", engine.default_scope)], engine.scopes)
+        return placer.place(draft)[0]
+    except (InvalidInput, NotFound, AccessDenied) as error:
+        return error
+
+
+def _batches(drafts: Iterable[Located]) -> Iterator[list[Located]]:
+    batch: list[Located] = []
+    size = 0
+    try:
+        for location, draft in drafts:
+            batch.append((location, draft))
+            size += len(draft.fields["text"]) if isinstance(draft, Draft) else 0
+            if len(batch) >= _BATCH_RECORDS or size >= _BATCH_CHARACTERS:
+                yield batch
+                batch, size = [], 0
+    except Exception:
+        # The source failed. What it gave before that is stored, and then the error goes on.
+        if batch:
+            yield batch
+        raise
+    if batch:
+        yield batch

@@ -1,0 +1,114 @@
+"""Embedding what was written. The text is committed first, and no model runs in a transaction."""
+
+from collections.abc import Sequence
+
+from dreamwell.embed.model import Model
+from dreamwell.engine import Engine
+from dreamwell.errors import ModelError, StoreError
+from dreamwell.progress import progress
+from dreamwell.records import Memory
+from dreamwell.store.protocol import Chunk, Writer
+from dreamwell.text.chunks import chunks
+from dreamwell.write.edits import digest
+
+# Each write also looks this far back for memories that an earlier failure left without vectors.
+_RECENT = 32
+_BACKFILL_SPAN = 1024
+_PASSAGES_AT_ONCE = 1024
+
+
+def passages(memory: Memory, size: int) -> list[str]:
+    """What the model reads. "I moved to Oslo" means little without its speaker."""
+    speaker = f"{memory.author}: " if memory.author else ""
+    return [speaker + passage for passage in chunks(memory.text, size)]
+
+
+def embed_written(engine: Engine, memories: Sequence[Memory]) -> list[str]:
+    """Embed memories that were just written. Returns notices: the write stands whatever happens."""
+    try:
+        if model := engine.models.current():
+            ids = [memory.id for memory in memories]
+            done, (recent, _) = engine.store.read(
+                lambda reader: (
+                    reader.vectors(model.name, ids),
+                    reader.lacking_vectors(model.name, None, _RECENT),
+                )
+            )
+            wanted = {m.id: m for m in (*recent, *memories) if m.id not in done}
+            embed(engine, model, list(wanted.values()))
+    except (ModelError, StoreError) as error:
+        return [_deferred(error)]
+    return []
+
+
+def embed_backlog(engine: Engine, expected: int) -> list[str]:
+    """`backfill` after a bulk write, with a failure of the model as a notice."""
+    try:
+        backfill(engine, expected)
+    except ModelError as error:
+        return [_deferred(error)]
+    return []
+
+
+def backfill(engine: Engine, expected: int | None = None) -> int:
+    """Embed every memory that has no vectors, latest first. Stopping it loses one batch at most."""
+    model = engine.models.current()
+    if model is None:
+        return 0
+    embedded, cursor = 0, None
+    with progress("Embedding", expected) as advance:
+        while True:
+            lacking, cursor = _lacking(engine, model, cursor)
+            embed(engine, model, lacking)
+            embedded += len(lacking)
+            advance(len(lacking))
+            if cursor is None:
+                return embedded
+
+
+def _lacking(engine: Engine, model: Model, before: int | None) -> tuple[list[Memory], int | None]:
+    return engine.store.read(
+        lambda reader: reader.lacking_vectors(model.name, None, _BACKFILL_SPAN, before)
+    )
+
+
+def embed(engine: Engine, model: Model, memories: Sequence[Memory]) -> None:
+    group: list[tuple[Memory, list[str]]] = []
+    size = 0
+    for memory in memories:
+        group.append((memory, passages(memory, model.chunk_size)))
+        size += len(group[-1][1])
+        if size >= _PASSAGES_AT_ONCE or memory is memories[-1]:
+            _embed_group(engine, model, group)
+            group, size = [], 0
+
+
+def _embed_group(engine: Engine, model: Model, group: list[tuple[Memory, list[str]]]) -> None:
+    digests = {text: digest(text) for _, texts in group for text in texts}
+    vectors = engine.store.read(lambda r: r.cached_vectors(model.name, list(digests.values())))
+    if new := [text for text, each in digests.items() if each not in vectors]:
+        fresh = model.embed_documents(new).astype("<f4", copy=False)
+        if vectors and len(next(iter(vectors.values()))) != fresh[0].nbytes:
+            raise ModelError(
+                f"The model {model.name} has changed its width; run `dreamwell reindex`."
+            )
+        vectors |= {digests[text]: row.tobytes() for text, row in zip(new, fresh, strict=True)}
+
+    def store(writer: Writer) -> None:
+        # Another writer may have changed or erased a memory while the model ran.
+        current = writer.get([memory.id for memory, _ in group])
+        writer.put_vectors(
+            model.name,
+            {
+                memory.id: [Chunk(digests[text], vectors[digests[text]]) for text in texts]
+                for memory, texts in group
+                if (now := current.get(memory.id))
+                and (now.text, now.author) == (memory.text, memory.author)
+            },
+        )
+
+    engine.store.write(store, durable=False)
+
+
+def _deferred(error: Exception) -> str:
+    return f"Stored, and found by keywords; vectors follow at the next `upkeep`. {error}"

@@ -1,0 +1,95 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from platformdirs import user_cache_path
+from support import Clock, Shell, WordEmbedder
+
+from dreamwell import Dreamwell
+
+# Found before the home folder is redirected: the one thing that tests share with the user.
+MODEL_CACHE = os.environ.get("DREAMWELL_MODEL_CACHE") or str(
+    user_cache_path("dreamwell", appauthor=False) / "models"
+)
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """An empty home folder, and none of the user's settings."""
+    home = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        ours = name.startswith("DREAMWELL_") and not name.startswith("DREAMWELL_TEST_")
+        if ours or name.startswith(("XDG_", "CLAUDE_", "CODEX_", "PRX_")):
+            monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(home))
+    for name in ("APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(home / "AppData"))
+    monkeypatch.setenv("DREAMWELL_MODEL_CACHE", MODEL_CACHE)
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
+    monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+    monkeypatch.setenv("LANGSMITH_TRACING", "false")
+    return home
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "memory.db"
+
+
+@pytest.fixture
+def db(path):
+    """The address of an empty store, for tests that hold on every back end."""
+    return path
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def open_well(db, clock):
+    """Opens the test's store; keywords beside `model` are the [memory] settings."""
+    opened = []
+
+    def open_well(model="none", **memory):
+        opened.append(Dreamwell(db, model=model, clock=clock, config={"memory": memory}))
+        return opened[-1]
+
+    yield open_well
+    for well in opened:
+        well.close()
+
+
+@pytest.fixture
+def well(open_well):
+    """Keywords only."""
+    return open_well()
+
+
+@pytest.fixture
+def hybrid(open_well):
+    """With a cheap embedder behind the real protocol."""
+    return open_well(WordEmbedder())
+
+
+@pytest.fixture
+def real(open_well):
+    """With the real model."""
+    return open_well("minilm")
+
+
+@pytest.fixture
+def shell(path, tmp_path):
+    """The installed command, in a new process each time, on the test's SQLite file."""
+    return Shell(path, tmp_path)

@@ -1,0 +1,16 @@
+"""The main job, through the installed command and the real model."""
+
+
+def test_written_in_one_process_and_recalled_by_paraphrase_in_another(shell):
+    for text in [
+        "We ship new versions on Fridays",
+        "The cat sleeps on the sofa",
+        "Rent is due soon",
+    ]:
+        shell("--model", "minilm", "remember", text)
+
+    result = shell.json("--model", "minilm", "recall", "which weekday do releases go out?")
+
+    assert result["hits"][0]["text"] == "We ship new versions on Fridays"
+    assert "vector" in result["lanes"]
+    assert result["notices"] == []
