@@ -43,6 +43,8 @@ class Memory:
     tier: str = "warm"
     protection: str = "none"
     access_count: int = 0
+    centrality: float = 0.0
+    """From 0 to 1: how much it is used with, or linked to, other memories. Dream sets it."""
     session: str | None = None
     author: str | None = None
     created_at: datetime

@@ -47,6 +47,7 @@ class Columns(NamedTuple):
     """Microseconds since 1970."""
     importance: Array
     uses: Array
+    centrality: Array
     asks: Array
     wanted: Array
     author: Array
@@ -60,6 +61,7 @@ class IndexRow(NamedTuple):
     created: int
     importance: float
     uses: int
+    centrality: float
     asks: int
     expires: int | None
     type: str
@@ -99,7 +101,8 @@ class Corpus(Protocol):
 
 
 def lot_of(numbers: Array) -> Array:
-    return numbers % LOTS * LOT_STEP % LOTS
+    lots: Array = numbers % LOTS * LOT_STEP % LOTS
+    return lots
 
 
 def quantise(vectors: Array) -> Array:
@@ -114,7 +117,8 @@ def quantise(vectors: Array) -> Array:
 
 def unit_length(vectors: Array) -> Array:
     floats: Array = vectors.astype(np.float32)
-    floats /= np.sqrt(np.maximum(np.einsum("ij,ij->i", floats, floats), 1e-24))[:, None]
+    lengths = np.sqrt(np.maximum(np.vecdot(floats, floats), 1e-24))
+    floats *= (1 / lengths)[:, None]
     return floats
 
 

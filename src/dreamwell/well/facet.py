@@ -11,7 +11,7 @@ AnyPath: TypeAlias = str | os.PathLike[str]
 
 
 class Facet:
-    """Some of `Dreamwell`'s calls. Each imports its capability when called, for a light start-up."""
+    """Some of `Dreamwell`'s calls. Each imports its capability late, for a light start-up."""
 
     _engine: Engine
 

@@ -65,6 +65,7 @@ CHECKS: dict[str, Callable[[Any], Any]] = {
     "metadata": checks.check_metadata,
     "source": partial(checks.check_name, "source", limit=checks.MAX_SOURCE_LENGTH),
     "importance": partial(checks.check_fraction, "importance"),
+    "centrality": partial(checks.check_fraction, "centrality"),
     "access_count": partial(checks.check_count, "access_count"),
     "tier": partial(checks.check_choice, "tier", choices=TIERS),
     "protection": partial(checks.check_choice, "protection", choices=PROTECTIONS),

@@ -15,7 +15,7 @@ from dreamwell.write.kinds import FIRST_STANDING, guess_type
 
 Outcome = Literal["created", "updated", "skipped"]
 
-_USAGE = ("access_count", "accessed_at")
+_USAGE = ("access_count", "accessed_at", "centrality")
 # What saying a thing again may alter. Its wording, time, session and source stay the first's.
 _RESTATED = ("type", "importance", "pinned", "tier", "protection", "expires_at")
 

@@ -11,7 +11,7 @@ from dreamwell.text.dates import from_microseconds, to_microseconds
 
 FIELDS = """id, scope, key, type, type_guessed, state, replaced_by, importance, pinned, tier,
     protection, access_count, session, author, created_at, updated_at, accessed_at, expires_at,
-    source, tags, metadata, text"""
+    source, tags, metadata, text, centrality"""
 
 # A whole batch is bound as one JSON array, so one prepared statement serves every batch size.
 EACH = "(SELECT value FROM json_each(?))"
@@ -30,6 +30,7 @@ def row_of(m: Memory) -> tuple[Any, ...]:
         *map(_microseconds, (m.created_at, m.updated_at, m.accessed_at, m.expires_at)),
         *(m.source, dumps(m.tags) if m.tags else "[]", dumps(m.metadata) if m.metadata else "{}"),
         m.text,
+        m.centrality,
     )
 
 
@@ -58,6 +59,7 @@ def memory_of(row: Sequence[Any]) -> Memory:
         tags=[] if row[19] == "[]" else json.loads(row[19]),
         metadata={} if row[20] == "{}" else json.loads(row[20]),
         text=row[21],
+        centrality=row[22],
     )
 
 

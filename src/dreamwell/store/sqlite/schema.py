@@ -30,6 +30,7 @@ MIGRATIONS = (
         tier TEXT NOT NULL,
         protection TEXT NOT NULL,
         access_count INTEGER NOT NULL,
+        centrality REAL NOT NULL,
         session TEXT,
         author TEXT,
         created_at INTEGER NOT NULL,
