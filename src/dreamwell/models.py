@@ -41,6 +41,12 @@ class Models:
             self._model = Model(embedder, self._settings, wait=self._wait)
         return self._model
 
+    def peek(self) -> Model | None:
+        """The model in use, if one is settled. Downloads, loads, chooses and writes nothing."""
+        if self._choice == "auto" and not self._store.read(lambda reader: reader.models()):
+            return None
+        return self.current()
+
     def forget_queries(self) -> None:
         if self._model:
             self._model.forget_queries()

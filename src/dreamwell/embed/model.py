@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _DEFAULT_CHUNK_SIZE = 1024
+_DEFAULT_FLOOR = 0.4
 
 
 class Model:
@@ -30,6 +31,7 @@ class Model:
         """Without `wait`, a model that is not loaded fails at once and loads in the background."""
         self.name = embedder.name
         self.chunk_size: int = getattr(embedder, "chunk_size", _DEFAULT_CHUNK_SIZE)
+        self.languages: frozenset[str] | None = getattr(embedder, "languages", None)
         self.has_token_vectors = hasattr(embedder, "embed_tokens")
         self._embedder = embedder
         self._wait = wait
@@ -40,8 +42,15 @@ class Model:
         self._queries = _QueryCache(settings)
 
     def knows(self, language: str) -> bool:
-        languages = getattr(self._embedder, "languages", None)
-        return languages is None or language in languages
+        return self.languages is None or language in self.languages
+
+    def relevance_floor(self) -> float:
+        """The cosine between a query and a memory under which the two are unrelated."""
+        return float(getattr(self._embedder, "relevance_floor", _DEFAULT_FLOOR))
+
+    def is_cached(self) -> bool:
+        """Whether it can be used without a download."""
+        return bool(getattr(self._embedder, "is_cached", lambda: True)())
 
     def prepare(self) -> None:
         """Download and load, waiting for both."""

@@ -35,6 +35,10 @@ class OnnxEmbedder:
         self._tokenizer: Any = None
         self._loading = threading.Lock()
 
+    def is_cached(self) -> bool:
+        folder = model_folder(self._spec.repository)
+        return all((folder / name).is_file() for name in ("tokenizer.json", self._spec.weights))
+
     def fetch(self) -> None:
         download(self._spec.repository, ("tokenizer.json", self._spec.weights))
 
