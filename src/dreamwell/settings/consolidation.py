@@ -49,7 +49,7 @@ class ConsolidationSettings(Table):
     dream_enabled: bool = setting(True, "Let `upkeep` dream when due. `dream` runs regardless.")
     dream_interval_hours: float = setting(24.0, "A dream is due this long after the last.")
     dream_min_sessions: int = setting(
-        5, "A dream is due sooner once this many sessions have written or used memories.", low=1
+        5, "A dream is due sooner once this many sessions have written memories.", low=1
     )
 
     hot_max_entries: int = setting(50, "The most hot memories in a scope, pinned ones aside.")
@@ -77,6 +77,7 @@ class ConsolidationSettings(Table):
     )
     protection_demotion_max_step: int = setting(1, "By how many levels it drops.", low=1, high=3)
 
+    pagerank: bool = setting(True, "Favour memories that are often used together with others.")
     auto_classification: bool = setting(True, "Guess the type of memories that were given none.")
     summarize_after_days: float = setting(7.0, "A conversation idle this long is summarised.")
     compaction_line_threshold: int = setting(

@@ -1,6 +1,7 @@
 """The one operation that destroys."""
 
 from dreamwell.checks import check_name
+from dreamwell.dream.traces import scrub_journal, with_derived
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, StoreError
 from dreamwell.store.confined import confine
@@ -33,18 +34,27 @@ def erase(engine: Engine, id: str | None, scope: str | None, session: str | None
 def _erase_one(writer: Writer, id: str) -> int:
     if not writer.get([id]):
         raise not_found(id)
-    writer.delete([id])
-    return 1
+    return _destroy(writer, [id])
+
+
+def _destroy(writer: Writer, ids: list[str]) -> int:
+    """With their merged copies, the summaries that quote them, and their lines in the journal."""
+    doomed = with_derived(writer, set(ids))
+    ordered = sorted(doomed)
+    for at in range(0, len(ordered), _BATCH):
+        writer.delete(ordered[at : at + _BATCH])
+    scrub_journal(writer, doomed)
+    return len(doomed)
 
 
 def _erase_all(writer: Writer, where: Filter) -> int:
-    erased, cursor = 0, None
+    ids, cursor = [], None
     while True:
         memories, cursor = writer.page(where, _BATCH, after=cursor)
-        writer.delete([memory.id for memory in memories])
-        erased += len(memories)
+        ids += [memory.id for memory in memories]
         if cursor is None:
             break
+    erased = _destroy(writer, ids)
     entries = writer.ledger(None, where.scopes)
     writer.delete_ledger([each for each in entries if where.session in (None, _session(each))])
     return erased

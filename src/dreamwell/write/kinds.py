@@ -56,3 +56,18 @@ _OPENING = 400  # a cue deep in a long text says little about the whole
 def guess_type(text: str) -> str:
     opening = text[:_OPENING].lower().replace("’", "'")
     return next((type for type, cues in _CUES.items() if re.search(cues, opening)), "fact")
+
+
+_COMMAND = re.compile(
+    r"(?:\$ |\.{0,2}/|~/|(?:sudo|cd|ls|cat|rm|cp|mv|mkdir|echo|grep|find|curl|ssh|git|npm|npx|pnpm"
+    r"|yarn|pip|uv|python3?|pytest|node|cargo|go|make|docker|kubectl|export|chmod|tail|sed) )"
+)
+_PROSE = re.compile(r" (?:is|are|was|has|the|must|should|needs|sure|before|after|when|because) ")
+
+
+def is_scrap(text: str) -> bool:
+    """A bare command, path or word: findable, but it tells a reader nothing unasked."""
+    line = text.strip().strip("`")
+    if not line.isascii():
+        return False
+    return len(line.split(maxsplit=1)) < 2 or bool(_COMMAND.match(line) and not _PROSE.search(line))

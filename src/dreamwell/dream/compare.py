@@ -1,0 +1,86 @@
+"""Whether two statements say the same, or likely contradict each other."""
+
+from itertools import product
+
+from dreamwell.dream import korean, lexicon
+from dreamwell.dream.lexicon import COPULA, NEGATIONS, PREPOSITIONS
+from dreamwell.dream.wording import Form, Wording
+
+_LONGEST_VALUE = 3
+
+
+def same(first: Wording, second: Wording) -> bool:
+    return not first.forms.isdisjoint(second.forms)
+
+
+def contradiction(first: Wording, second: Wording) -> str | None:
+    """Why the two cannot both hold, if that is likely. The reason quotes neither."""
+    if same(first, second):
+        return None
+    names, revises = first.names | second.names, first.revises or second.revises
+    for forms in product(sorted(first.forms), sorted(second.forms)):
+        one, other = (tuple(w for w in form if w not in lexicon.REVISING) for form in forms)
+        if "?" not in one + other and (reason := _clash(one, other, names, revises)):
+            return reason
+    return None
+
+
+def _clash(one: Form, other: Form, names: frozenset[str], revises: bool) -> str | None:
+    if NEGATIONS.isdisjoint(one) != NEGATIONS.isdisjoint(other):
+        return "one denies the other" if _affirmed(one) == _affirmed(other) else None
+    before, first, second, after = _difference(one, other)
+    if not (0 < len(first) <= _LONGEST_VALUE and 0 < len(second) <= _LONGEST_VALUE):
+        return None
+    if frozenset(first + second) in lexicon.OPPOSITES:
+        return "they say opposite things"
+    # "I do not live in Oslo" and "I do not live in Rome" agree well enough.
+    if not before or not NEGATIONS.isdisjoint(one):
+        return None
+    if all(any(map(str.isdigit, "".join(value))) for value in (first, second)):
+        return "they give different numbers" if _is_quantity(before, after) else None
+    if all(lexicon.CALENDAR.match(value[-1]) for value in (first, second)):
+        return "they give different days"
+    named = first[0] in names and second[0] in names
+    if (revises and len(before) > 1) or _has_one_value(before, after, named):
+        return "they give different values"
+    return None
+
+
+def _affirmed(form: Form) -> list[str]:
+    """Without the negation, and without the -s that "does not" takes from its verb."""
+    kept = (word for word in form if word not in NEGATIONS and word not in ("always", "всегда"))
+    return ["have" if word == "has" else word.removesuffix("s") for word in kept]
+
+
+def _difference(one: Form, other: Form) -> tuple[Form, Form, Form, Form]:
+    """The common start, what each has in the middle, and the common end."""
+    start = _common(one, other)
+    end = _common(one[start:][::-1], other[start:][::-1])
+    stop = len(one) - end
+    return one[:start], one[start:stop], other[start : len(other) - end], one[stop:]
+
+
+def _common(one: Form, other: Form) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
+def _is_quantity(before: Form, after: Form) -> bool:
+    """A number that is said of something, unlike the one that names "ticket 12"."""
+    if korean.SUBJECT in before + after:
+        return korean.SUBJECT in before
+    if COPULA in after or before[-1] == "#":
+        return False
+    said_of = COPULA in before or not PREPOSITIONS.isdisjoint(before[1:][-2:])
+    return (said_of and len(after) <= 3) or (len(before) > 1 and len(after) == 1)
+
+
+def _has_one_value(before: Form, after: Form, named: bool) -> bool:
+    owned = before[0] in lexicon.OWNERS or not {"'s", "of", "favorite"}.isdisjoint(before)
+    if before[-1] == korean.SUBJECT:
+        if after == (COPULA,):
+            return owned or len(before) > 2
+        return len(after) == 2 and after[-1] in lexicon.KOREAN_SINGLE_VALUED
+    if before[-1] == COPULA:
+        return not after and (owned or named)
+    return len(after) <= 2 and bool(lexicon.SINGLE_VALUED.search(" ".join(before)))

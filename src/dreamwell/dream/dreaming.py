@@ -1,0 +1,125 @@
+"""One dream: for each scope, orient, gather signals, plan and apply."""
+
+import json
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from dreamwell.dream import ledger
+from dreamwell.dream.applying import Watch, apply
+from dreamwell.dream.growing import update_topics
+from dreamwell.dream.journal import counts_of
+from dreamwell.dream.lease import Busy, Lease
+from dreamwell.dream.planning import plan_of
+from dreamwell.dream.results import Report
+from dreamwell.dream.signals import Signals, gather, numbered, orient
+from dreamwell.dream.steps import Step
+from dreamwell.engine import Engine
+from dreamwell.progress import progress
+from dreamwell.records import to_json
+from dreamwell.store.filters import Scopes
+from dreamwell.store.protocol import WHOLE_SCOPE, LedgerEntry
+from dreamwell.write.edits import Edits
+from dreamwell.write.ids import new_id
+from dreamwell.write.vectors import embed_written
+
+Changed = Collection[int] | None
+"""The numbers written since a scope's last dream, or None if that is not known."""
+
+
+def dream(engine: Engine, scopes: Scopes, *, dry_run: bool) -> Report:
+    run = _Run(engine)
+    stored = engine.store.read(lambda reader: reader.scope_names())
+    changed = _changed(engine, [name for name in stored if scopes is None or name in scopes])
+    with progress("Dreaming", len(changed), " scopes") as advance:
+        for scope, numbers in changed.items():
+            if dry_run:
+                run.steps += run.plan(scope, numbers)[1]
+            else:
+                run.dream(scope, numbers)
+            advance(1)
+    if not dry_run:
+        run.finish()
+    changes = [change for step in run.steps for change in step.changes]
+    skipped = run.planned - len(changes)
+    return Report(
+        run.id, run.now, changes, counts_of(changes), skipped, dry_run, False, run.notices
+    )
+
+
+class _Run:
+    def __init__(self, engine: Engine) -> None:
+        self.id = new_id()
+        self.now = engine.now()
+        self.steps: list[Step] = []
+        self.planned = 0
+        self.notices: list[str] = []
+        self._engine = engine
+        self._watch = Watch(engine)
+        self._dreamt: list[str] = []
+
+    def plan(self, scope: str, changed: Changed) -> tuple[Signals, list[Step], dict[str, Any]]:
+        signals = orient(self._engine, scope, self.now, log_lost=changed is None)
+        gather(self._engine, signals, changed)
+        steps, roster = plan_of(signals, self._engine.settings)
+        self.planned += sum(len(step.changes) for step in steps)
+        return signals, steps, roster
+
+    def dream(self, scope: str, changed: Changed) -> None:
+        lease = Lease(scope)
+        try:
+            with lease.held(self._engine):
+                signals, steps, roster = self.plan(scope, changed)
+                already = len(self.steps)
+                apply(self._watch, lease, self.id, steps, self.steps)
+                # After a skipped step the roster is not true, and the next dream reads everything.
+                complete = len(self.steps) - already == len(steps)
+                self._save_roster(scope, roster if complete else roster | {"settings": None})
+                ended = (c.id for step in steps for c in step.changes if "state" in c.after)
+                gone = [signals.numbers[id] for id in ended if id in signals.numbers]
+                update_topics(self._engine, scope, None if changed is None else {*changed, *gone})
+            self._dreamt.append(scope)
+        except Busy as error:
+            self.notices.append(str(error))
+
+    def finish(self) -> None:
+        """A dream that is killed before this leaves the old marks, and the next looks again."""
+
+        def mark(edits: Edits) -> None:
+            position, missed = self._watch.position, self._watch.missed
+            value = {
+                "at": to_json(self.now),
+                "position": None if missed is None else position,
+                "missed": sorted(missed or ()),
+            }
+            edits.note(*(LedgerEntry(ledger.MARK, scope, "", value) for scope in self._dreamt))
+
+        if self._dreamt:
+            self._watch.edit(mark)
+        if summaries := [step.created for step in self.steps if step.created]:
+            self.notices += embed_written(self._engine, summaries)
+
+    def _save_roster(self, scope: str, roster: dict[str, Any]) -> None:
+        entry = LedgerEntry(ledger.ROSTER, scope, "", roster, (WHOLE_SCOPE,))
+        self._engine.store.write(lambda writer: writer.put_ledger([entry]), durable=False)
+
+
+def _changed(engine: Engine, scopes: list[str]) -> dict[str, Changed]:
+    """Scopes that were dreamt together share a place in the log, which is then read once."""
+    changed: dict[str, Changed] = dict.fromkeys(scopes)
+    together: dict[str, list[LedgerEntry]] = {}
+    for mark in engine.store.read(lambda reader: reader.ledger(ledger.MARK, tuple(scopes))):
+        together.setdefault(json.dumps(mark.value), []).append(mark)
+    for marks in together.values():
+        if (found := _changed_since(engine, marks[0].value)) is not None:
+            changed |= {mark.scope: found.get(mark.scope, []) for mark in marks}
+    return changed
+
+
+def _changed_since(engine: Engine, mark: Mapping[str, Any]) -> dict[str, list[int]] | None:
+    _, numbers = engine.store.read(lambda reader: reader.changes(mark["position"]))
+    if numbers is None:
+        return None
+    by_scope: dict[str, list[int]] = {}
+    for number, memory in numbered(engine, {*numbers, *mark["missed"]}):
+        by_scope.setdefault(memory.scope, []).append(number)
+    return by_scope

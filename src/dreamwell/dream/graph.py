@@ -1,0 +1,99 @@
+"""The graph of memories that were used together or are linked, and PageRank over it.
+
+An edge joins any number of memories, and a walk crosses it to one of the others. So a session that
+used a thousand memories costs a thousand entries, not half a million pairs.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from dreamwell.store.protocol import LedgerEntry
+
+_DAMPING = 0.85
+_ROUNDS = 100
+_SETTLED = 1e-9
+_CO_USE_HALF_LIFE = timedelta(days=30)
+_FAINTEST = 1e-6
+# Centrality moves in steps, so that one more use does not rewrite every memory in the graph.
+_STEPS = 20
+
+
+class Edge(NamedTuple):
+    ids: tuple[str, ...]
+    weight: float = 1.0
+
+
+class Use(NamedTuple):
+    id: str
+    session: str | None
+    at: datetime
+
+
+def uses_of(entries: Iterable[LedgerEntry]) -> list[Use]:
+    return [
+        Use(entry.about[0], entry.value["session"], datetime.fromisoformat(entry.value["at"]))
+        for entry in entries
+    ]
+
+
+def co_use(uses: Sequence[Use]) -> list[Edge]:
+    """One edge for each session or call. Age counts from the latest use, so idling changes none."""
+    occasions: dict[object, list[Use]] = {}
+    for use in uses:
+        occasions.setdefault(use.session or use.at, []).append(use)
+    latest = max((use.at for use in uses), default=None)
+    return [
+        Edge(
+            tuple(use.id for use in group),
+            max(0.5 ** ((latest - max(use.at for use in group)) / _CO_USE_HALF_LIFE), _FAINTEST),
+        )
+        for group in occasions.values()
+        if latest
+    ]
+
+
+def renamed(edges: Iterable[Edge], names: Mapping[str, str]) -> list[Edge]:
+    """The edges between those in `names`, under the name given there."""
+    return [
+        Edge(tuple(dict.fromkeys(names[id] for id in ids if id in names)), weight)
+        for ids, weight in edges
+    ]
+
+
+def pagerank(edges: Iterable[Edge], start: str | None = None) -> dict[str, float]:
+    """Where a random walk spends its time (Page, Brin, Motwani and Winograd, 1999).
+
+    It restarts at `start`, or else anywhere by the square root of a memory's degree. Uniform
+    restarts would give every clique 1/N however often it was used, and restarts by degree would
+    give back the degrees.
+    """
+    joining = [edge for edge in edges if len(edge.ids) > 1]
+    ids = sorted({id for edge in joining for id in edge.ids})
+    index = {id: at for at, id in enumerate(ids)}
+    if not ids or (start is not None and start not in index):
+        return {}
+    sizes = np.array([len(edge.ids) for edge in joining])
+    node = np.array([index[id] for edge in joining for id in edge.ids])
+    edge_of = np.repeat(np.arange(len(joining)), sizes)
+    weight = np.array([edge.weight for edge in joining])[edge_of]
+    degree = np.bincount(node, weight)
+    share = weight / degree[node] / (sizes[edge_of] - 1)
+
+    restart = np.sqrt(degree) if start is None else np.eye(1, len(ids), index[start])[0]
+    rank = restart = restart / restart.sum()
+    for _ in range(_ROUNDS):
+        sent = rank[node] * share
+        received = np.bincount(node, np.bincount(edge_of, sent)[edge_of] - sent)
+        rank, previous = (1 - _DAMPING) * restart + _DAMPING * received, rank
+        if np.abs(rank - previous).sum() < _SETTLED:
+            break
+    return dict(zip(ids, rank.tolist(), strict=True))
+
+
+def centralities(edges: Iterable[Edge]) -> dict[str, float]:
+    """From 0 to 1, and 0.5 at the mean rank. It depends on the edges alone, so never compounds."""
+    ranks = pagerank(edges)
+    return {id: round(_STEPS * r / (r + 1 / len(ranks))) / _STEPS for id, r in ranks.items()}

@@ -1,0 +1,93 @@
+"""The record of what each dream changed. It names memories by id and holds none of their text."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from dreamwell.checks import check_name
+from dreamwell.dream import ledger
+from dreamwell.dream.results import Change, Dream, Report
+from dreamwell.dream.steps import Step
+from dreamwell.engine import Engine
+from dreamwell.errors import NotFound
+from dreamwell.records import to_json
+from dreamwell.store.filters import Scopes
+from dreamwell.store.protocol import LedgerEntry, Writer
+
+
+def counts_of(changes: Iterable[Change]) -> dict[str, int]:
+    return dict(Counter(change.action for change in changes))
+
+
+def record(writer: Writer, id: str, scope: str, at: datetime, steps: Sequence[Step]) -> None:
+    """Add a page to a dream's journal, in the transaction that applies its steps."""
+    earlier = writer.ledger(ledger.DREAM, (scope,), keys=[id])
+    head = earlier[0].value if earlier else {"at": to_json(at), "pages": 0, "counts": {}}
+    counts = Counter(head["counts"]) + Counter(c.action for step in steps for c in step.changes)
+    page = [
+        [
+            [[c.action, c.id, c.reason, c.other, c.before, c.after] for c in step.changes],
+            step.noted,
+            step.dropped,
+        ]
+        for step in steps
+    ]
+    head = head | {"pages": head["pages"] + 1, "counts": dict(counts), "undone": False}
+    writer.put_ledger(
+        [
+            LedgerEntry(ledger.JOURNAL, scope, f"{id} {head['pages']:06}", page),
+            LedgerEntry(ledger.DREAM, scope, id, head),
+        ]
+    )
+
+
+def steps_of(page: LedgerEntry) -> list[Step]:
+    return [
+        Step(
+            tuple(Change(action, id, page.scope, *rest) for action, id, *rest in changes),
+            tuple(map(_entry, noted)),
+            tuple(map(_entry, dropped)),
+        )
+        for changes, noted, dropped in page.value
+    ]
+
+
+def _entry(values: list[Any]) -> LedgerEntry:
+    kind, scope, key, value, about = values
+    return LedgerEntry(kind, scope, key, value, tuple(about))
+
+
+def dreams(engine: Engine, scopes: Scopes) -> list[Dream]:
+    """Those that changed something in the scopes, the latest first."""
+    heads: dict[str, list[dict[str, Any]]] = {}
+    for entry in engine.store.read(lambda reader: reader.ledger(ledger.DREAM, scopes)):
+        heads.setdefault(entry.key, []).append(entry.value)
+    return [
+        Dream(
+            id,
+            datetime.fromisoformat(parts[0]["at"]),
+            dict(sum((Counter(part["counts"]) for part in parts), Counter[str]())),
+            all(part["undone"] for part in parts),
+        )
+        for id, parts in sorted(heads.items(), reverse=True)
+    ]
+
+
+def dream_named(engine: Engine, id: str) -> Dream:
+    check_name("dream id", id)
+    for dream in dreams(engine, engine.scopes):
+        if dream.id == id:
+            return dream
+    raise NotFound(f"No dream {id!r} has changed anything; `dreams` lists those that have.")
+
+
+def pages_of(engine: Engine, id: str, scopes: Scopes) -> list[LedgerEntry]:
+    return engine.store.read(lambda reader: reader.ledger(ledger.JOURNAL, scopes, prefix=f"{id} "))
+
+
+def report_of(engine: Engine, id: str) -> Report:
+    dream = dream_named(engine, id)
+    steps = (step for page in pages_of(engine, id, engine.scopes) for step in steps_of(page))
+    changes = [change for step in steps for change in step.changes]
+    return Report(id, dream.at, changes, counts_of(changes), undone=dream.undone)
