@@ -3,39 +3,63 @@
 import logging
 import os
 import sys
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
+from dreamwell.embed.cache import model_folder
 from dreamwell.errors import ModelError
 
 log = logging.getLogger("dreamwell")
 
-
-def model_folder(repository: str) -> Path:
-    from platformdirs import user_cache_path
-
-    cache = os.environ.get("DREAMWELL_MODEL_CACHE")
-    root = Path(cache) if cache else user_cache_path("dreamwell", appauthor=False) / "models"
-    return root / repository.replace("/", "--")
+_PROBE_SECS = 10
+_GEMMA_TERMS = (
+    " It is provided under the Gemma Terms of Use (https://ai.google.dev/gemma/terms), which are "
+    "not an open-source licence; `--model minilm` avoids them."
+)
 
 
-def download(repository: str, files: tuple[str, ...]) -> None:
+def hub_identity() -> str:
+    """Which hub is asked, and as whom: a failure says nothing about another."""
+    names = ("HF_ENDPOINT", "HF_HUB_OFFLINE", "HF_TOKEN")
+    return " ".join(os.environ.get(name, "") for name in names)
+
+
+def list_files(repository: str) -> list[str]:
+    with _hub(repository) as hub:
+        return list(hub.list_repo_files(repository))
+
+
+def download(repository: str, files: Sequence[str]) -> None:
+    """In the order given. Each file appears whole or not at all."""
     folder = model_folder(repository)
     missing = [name for name in files if not (folder / name).is_file()]
     if not missing:
         return
+    terms = _GEMMA_TERMS if "embeddinggemma-300m" in repository.lower() else ""
+    log.warning("Downloading the model %s, once, into %s.%s", repository, folder, terms)
+    with _hub(repository) as hub:
+        # One short try first: a download retries for half a minute when there is no network.
+        hub.get_hf_file_metadata(hub.hf_hub_url(repository, missing[0]), timeout=_PROBE_SECS)
+        for name in missing:
+            # Into a plain folder: onnxruntime refuses the symlinks of the hub's own cache.
+            hub.hf_hub_download(repository, name, local_dir=folder)
+
+
+@contextmanager
+def _hub(repository: str) -> Iterator[Any]:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     if sys.stderr is None or not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    from huggingface_hub import hf_hub_download
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    import huggingface_hub
 
-    log.warning("Downloading the model %s, once, into %s.", repository, folder)
-    for name in missing:
-        try:
-            # Into a plain folder: onnxruntime refuses the symlinks of the hub's own cache.
-            hf_hub_download(repository, name, local_dir=folder)
-        except Exception as error:
-            # The hub reports a refusal as a cache miss, with the real reason as its cause.
-            reason = str(error.__cause__ or error).strip().partition("\n")[0]
-            raise ModelError(
-                f"Cannot download {repository} ({reason}); check the network or use `--model none`."
-            ) from error
+    try:
+        yield huggingface_hub
+    except Exception as error:
+        # The hub reports a refusal as a cache miss, with the real reason as its cause.
+        reason = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+        raise ModelError(
+            f"Cannot download {repository} ({reason}); check the name and the network, then run "
+            "`dreamwell models pull`."
+        ) from error

@@ -2,97 +2,143 @@
 
 from __future__ import annotations
 
-import atexit
 import os
-import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from dreamwell.embed.hub import download, model_folder
+from dreamwell.embed.native import native_call, return_freed_memory
+from dreamwell.embed.onnx_files import TOKENIZER, OnnxFiles
+from dreamwell.embed.runtime import Runtime
+from dreamwell.errors import ModelError
+from dreamwell.settings.embedding import EmbeddingSettings
 
 if TYPE_CHECKING:
     from dreamwell.embed.model import Array
 
 # Batches are bounded in tokens, not texts: memory stays flat and activations stay in the cache.
 _BATCH_TOKENS = 1024
+# Where a model has this output, pooling the token states ourselves would skip its dense layers.
+_SENTENCE = "sentence_embedding"
 
 
-class OnnxSpec(NamedTuple):
-    name: str
-    repository: str
-    weights: str
-    max_tokens: int
-    languages: frozenset[str] | None
-
-
-class OnnxEmbedder:
-    def __init__(self, spec: OnnxSpec) -> None:
-        self.name = spec.name
-        self.languages = spec.languages
-        self.chunk_size = spec.max_tokens * 4
-        self._spec = spec
+class OnnxEmbedder(Runtime):
+    def __init__(
+        self,
+        name: str,
+        width: int | None,
+        settings: EmbeddingSettings,
+        files: OnnxFiles,
+        max_tokens: int | None = None,
+    ) -> None:
+        """Without `max_tokens`, the files beside the weights describe the model."""
+        super().__init__(name, width, settings)
+        self.files = files
+        self._max_tokens = max_tokens
+        self._pooling = "mean"
         self._session: Any = None
         self._tokenizer: Any = None
-        self._loading = threading.Lock()
+        self._input_types: dict[str, str] = {}
+        self._outputs: list[str] = []
 
     def is_cached(self) -> bool:
-        folder = model_folder(self._spec.repository)
-        return all((folder / name).is_file() for name in ("tokenizer.json", self._spec.weights))
+        return self.files.are_here()
 
-    def fetch(self) -> None:
-        download(self._spec.repository, ("tokenizer.json", self._spec.weights))
+    def weights(self) -> Path:
+        return self.files.weights_path()
+
+    def _download(self) -> None:
+        if self.files.repository:
+            self.files.download(self.files.repository)
+        else:
+            super()._download()
 
     def load(self) -> None:
-        with self._loading, _native_calls:
-            if self._session is not None:
-                return
-            os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when onnxruntime is imported
+        if self._max_tokens is None:
+            self._pooling = self.files.pooling()
+            self.prompts = self.files.prompts() or self.prompts
+            self._note_vocabulary(self.files.vocabulary_size())
+            self._max_tokens = self.files.max_tokens()
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when onnxruntime is imported
+        with native_call():
             import onnxruntime
             from tokenizers import Tokenizer
 
-            folder = model_folder(self._spec.repository)
-            options = onnxruntime.SessionOptions()
-            options.log_severity_level = 3
-            # Idle threads that spin would take the cores from the search that follows.
-            options.add_session_config_entry("session.force_spinning_stop", "1")
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-            self._session = onnxruntime.InferenceSession(
-                folder / self._spec.weights, options, providers=["CPUExecutionProvider"]
-            )
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4  # errors reach us as exceptions
+        # Idle threads that spin would take the cores from the search that follows.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        cancel = getattr(options, "set_load_cancellation_flag", bool)  # from onnxruntime 1.22
+        try:
+            with native_call(partial(cancel, True)):
+                self._tokenizer = Tokenizer.from_file(str(self.files.folder / TOKENIZER)).compile()
+                self._session = onnxruntime.InferenceSession(
+                    self.weights(), options, providers=["CPUExecutionProvider"]
+                )
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise ModelError(
+                f"Cannot load the model {self.name} ({cause}); replace the files in "
+                f"{self.files.folder}, or delete them if they were downloaded."
+            ) from error
+        self._input_types = {each.name: each.type for each in self._session.get_inputs()}
+        self._outputs = [each.name for each in self._session.get_outputs()]
 
-    def embed_documents(self, texts: list[str]) -> list[Array]:
-        pooled = {i: states.mean(axis=0) for i, states in self._token_states(texts)}
-        return [pooled[i] for i in range(len(texts))]
+    def unload(self) -> None:
+        with native_call():
+            self._session = self._tokenizer = None
+            return_freed_memory()
 
-    def embed_query(self, text: str) -> Array:
-        return self.embed_documents([text])[0]
+    def _embed(self, texts: list[str]) -> list[Any]:
+        output = _SENTENCE if _SENTENCE in self._outputs else self._outputs[0]
+        vectors = {index: self._pooled(states) for index, states in self._states(texts, output)}
+        return [vectors[index] for index in range(len(texts))]
 
     def embed_tokens(self, texts: list[str]) -> list[Array]:
-        states = dict(self._token_states(texts))
+        states = dict(self._states(texts, self._outputs[0]))
+        if any(each.ndim != 2 for each in states.values()):
+            raise ModelError(f"The model {self.name} gives no token vectors; leave out `deep`.")
         return [states[i][1:-1] for i in range(len(texts))]  # without the start and end marks
 
-    def _token_states(self, texts: list[str]) -> Iterator[tuple[int, Array]]:
-        """Each text's index and token vectors, shortest text first so that little is padding."""
+    def _pooled(self, states: Array) -> Any:
+        if states.ndim == 1:
+            return states
+        if self._pooling == "mean":
+            return states.mean(axis=0)
+        return states[0 if self._pooling == "first" else -1].copy()
+
+    def _states(self, texts: list[str], output: str) -> Iterator[tuple[int, Array]]:
+        """Each text's index and output, shortest text first so that little is padding."""
         from tokenizers import Truncation
 
-        self.load()
-        truncation = Truncation(max_length=self._spec.max_tokens)
-        encoded = self._tokenizer.encode_batch(texts, padding=None, truncation=truncation)
+        truncation = Truncation(max_length=self._max_tokens or 0)
+        with native_call():
+            encoded = self._tokenizer.encode_batch(texts, padding=None, truncation=truncation)
         tokens = [each.ids for each in encoded]
         for batch in _batches([len(ids) for ids in tokens]):
-            for index, states in zip(batch, self._run([tokens[i] for i in batch]), strict=True):
-                yield index, states[: len(tokens[index])]
+            outputs = self._run([tokens[i] for i in batch], output)
+            for index, states in zip(batch, outputs, strict=True):
+                yield index, states[: len(tokens[index])] if states.ndim == 2 else states
 
-    def _run(self, tokens: list[list[int]]) -> Array:
+    def _run(self, tokens: list[list[int]], output: str) -> Array:
         import numpy as np
+        from onnxruntime import RunOptions
 
         ids = np.zeros((len(tokens), max(map(len, tokens))), np.int64)
         mask = np.zeros_like(ids)
         for row, each in enumerate(tokens):
             ids[row, : len(each)], mask[row, : len(each)] = each, 1
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        with _native_calls:
-            states: Array = self._session.run(None, inputs)[0]
+        offered = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        if "position_ids" in self._input_types:
+            offered["position_ids"] = mask.cumsum(axis=1) - 1
+        inputs = {
+            name: offered[name].astype(np.int32) if kind == "tensor(int32)" else offered[name]
+            for name, kind in self._input_types.items()
+        }
+        options = RunOptions()
+        with native_call(partial(setattr, options, "terminate", True)):
+            states: Array = self._session.run([output], inputs, options)[0]
         return states
 
 
@@ -105,36 +151,3 @@ def _batches(lengths: list[int]) -> Iterator[list[int]]:
         batch.append(index)
     if batch:
         yield batch
-
-
-class _NativeCalls:
-    """Lets calls into the runtime finish before the interpreter exits.
-
-    A daemon thread that is stopped inside C++ aborts the process. A call is one small batch, so
-    the wait is short; threads that come later are parked instead.
-    """
-
-    def __init__(self) -> None:
-        self._changed = threading.Condition()
-        self._running = 0
-        self._exiting = False
-        atexit.register(self._drain)
-
-    def __enter__(self) -> None:
-        with self._changed:
-            daemon = threading.current_thread().daemon
-            self._changed.wait_for(lambda: not (self._exiting and daemon))
-            self._running += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._changed:
-            self._running -= 1
-            self._changed.notify_all()
-
-    def _drain(self) -> None:
-        with self._changed:
-            self._exiting = True
-            self._changed.wait_for(lambda: not self._running, timeout=2)
-
-
-_native_calls = _NativeCalls()

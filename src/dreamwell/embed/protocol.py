@@ -13,8 +13,10 @@ class Embedder(Protocol):
     - `languages`: the names of the languages it knows, such as `{"english"}`. Queries in other
       languages skip the vector lane. Without it, it is taken to know them all.
     - `chunk_size`: how many characters it reads at once. Longer text is embedded in passages.
+    - `relevance_floor`: the cosine with a query under which a memory is unrelated; else 0.4.
     - `fetch()`: download what is needed. Called outside any deadline.
     - `load()`: get ready to embed. An embedder without it is always ready.
+    - `unload()`: free what `load()` took. Called when it has been idle for `model_ttl_secs`.
     - `embed_tokens(texts)`: for each text, one vector a token. `deep=True` needs it.
     """
 

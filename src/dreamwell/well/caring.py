@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dreamwell.embed.protocol import Embedder
 from dreamwell.recall.filtering import scopes_of
 from dreamwell.well.facet import AnyPath, Facet, path_of
 
@@ -30,11 +31,26 @@ class Caring(Facet):
         diagnosis.notices += self._notices
         return diagnosis
 
-    def reindex(self) -> dict[str, Any]:
-        """Make the search terms afresh, and move every memory to the model in use."""
+    def reindex(self, *, model: str | Embedder | None = None) -> dict[str, Any]:
+        """Make the search terms afresh, and move every memory to `model` or the one in use.
+
+        Recall goes on meanwhile. If it is stopped, the next call goes on from there.
+        """
         from dreamwell.care.reindex import reindex
 
-        return reindex(self._engine)
+        return reindex(self._engine, model)
+
+    def models(self) -> list[dict[str, Any]]:
+        """The embedding models that are known, cached or in use. Nothing is loaded."""
+        from dreamwell.care.catalogue import catalogue
+
+        return catalogue(self._engine)
+
+    def pull_model(self, name: str | None = None) -> dict[str, Any]:
+        """Download a model ahead of its use, and check it. By default, the one in use."""
+        from dreamwell.care.catalogue import pull
+
+        return pull(self._engine, name)
 
     def upkeep(self) -> dict[str, Any]:
         """Do whatever is due, such as embedding memories that have no vectors yet."""

@@ -7,6 +7,7 @@ from dreamwell.engine import Engine
 from dreamwell.errors import ModelError, StoreError
 from dreamwell.progress import progress
 from dreamwell.records import Memory
+from dreamwell.store.filters import EVERYTHING
 from dreamwell.store.protocol import Chunk, Writer
 from dreamwell.text.chunks import chunks
 from dreamwell.write.edits import digest
@@ -26,7 +27,7 @@ def passages(memory: Memory, size: int) -> list[str]:
 def embed_written(engine: Engine, memories: Sequence[Memory]) -> list[str]:
     """Embed memories that were just written. Returns notices: the write stands whatever happens."""
     try:
-        if model := engine.models.current():
+        if memories and (model := engine.models.for_writing(engine.now())):
             ids = [memory.id for memory in memories]
             done, (recent, _) = engine.store.read(
                 lambda reader: (
@@ -52,9 +53,14 @@ def embed_backlog(engine: Engine, expected: int) -> list[str]:
 
 def backfill(engine: Engine, expected: int | None = None) -> int:
     """Embed every memory that has no vectors, latest first. Stopping it loses one batch at most."""
-    model = engine.models.current()
-    if model is None:
-        return 0
+    if not engine.store.read(lambda reader: reader.page(EVERYTHING, 1)[0]):
+        return 0  # a new store is not made to choose a model before it needs one
+    model = engine.models.peek() if engine.read_only else engine.models.for_writing(engine.now())
+    return backfill_with(engine, model, expected) if model else 0
+
+
+def backfill_with(engine: Engine, model: Model, expected: int | None = None) -> int:
+    model.try_again()
     embedded, cursor = 0, None
     with progress("Embedding", expected) as advance:
         while True:
@@ -92,6 +98,8 @@ def _embed_group(engine: Engine, model: Model, group: list[tuple[Memory, list[st
             raise ModelError(
                 f"The model {model.name} has changed its width; run `dreamwell reindex`."
             )
+        if not engine.read_only:
+            engine.models.record(model)
         vectors |= {digests[text]: row.tobytes() for text, row in zip(new, fresh, strict=True)}
 
     def store(writer: Writer) -> None:

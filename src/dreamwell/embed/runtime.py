@@ -1,0 +1,95 @@
+"""What the embedders that Dreamwell makes from a name have in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dreamwell.embed.cache import drop_note, read_note, write_note
+from dreamwell.embed.hub import hub_identity
+from dreamwell.embed.prompts import prompts_for
+from dreamwell.errors import ModelError
+from dreamwell.settings.embedding import EmbeddingSettings
+
+if TYPE_CHECKING:
+    from dreamwell.embed.model import Array
+
+ENGLISH = frozenset({"english"})
+
+_RETRY_DOWNLOAD_SECS = 600
+# The sizes of BERT's uncased English vocabulary, and of MPNet's extension of it.
+_ENGLISH_VOCABULARIES = (30_522, 30_527)
+
+
+class Runtime(ABC):
+    """Making one costs nothing: files, libraries and servers are first touched when it is used."""
+
+    def __init__(self, name: str, width: int | None, settings: EmbeddingSettings) -> None:
+        """`width` keeps the leading values of each vector, for Matryoshka models."""
+        self.name = name
+        self.width = width
+        self.prompts = prompts_for(name)
+        self.languages: frozenset[str] | None = None
+        self.chunk_size = 1024
+        self._settings = settings
+
+    def embed_documents(self, texts: list[str]) -> list[Array]:
+        prefix = self._settings.document_prefix or self.prompts.document
+        return self._narrowed(self._embed([prefix + text for text in texts]))
+
+    def embed_query(self, text: str) -> Array:
+        prefix = self._settings.query_prefix or self.prompts.query
+        return self._narrowed(self._embed([prefix + text]))[0]
+
+    def fetch(self) -> None:
+        if self.is_cached():
+            return
+        # Without the note, every command on an offline machine would wait for the network.
+        if failure := self.recent_failure(_RETRY_DOWNLOAD_SECS):
+            raise ModelError(failure)
+        try:
+            self._download()
+        except ModelError as error:
+            self.note_failure(error)
+            raise
+
+    def recent_failure(self, within: float) -> str | None:
+        """Why it could not be had on this machine, unless its files have come or gone since."""
+        note = read_note(self._subject(), within)
+        return str(note) if note else None
+
+    def note_failure(self, error: ModelError) -> None:
+        if not self.recent_failure(_RETRY_DOWNLOAD_SECS):
+            write_note(self._subject(), str(error))
+
+    def forget_failure(self) -> None:
+        drop_note(self._subject())
+
+    def _subject(self) -> str:
+        return f"{self.name.partition('@')[0]} {'cached' if self.is_cached() else hub_identity()}"
+
+    def _narrowed(self, vectors: list[Any]) -> list[Array]:
+        if self.width and len(vectors[0]) < self.width:
+            raise ModelError(
+                f"The model {self.name} gives {len(vectors[0])} dimensions; ask for no more."
+            )
+        return [vector[: self.width] for vector in vectors]
+
+    def _note_vocabulary(self, size: int) -> None:
+        if size in _ENGLISH_VOCABULARIES:
+            self.languages = ENGLISH
+
+    @abstractmethod
+    def is_cached(self) -> bool:
+        """Whether it can be used without a download."""
+
+    def weights(self) -> Path | None:
+        """Their file, once it is cached. None for a server."""
+        return None
+
+    def _download(self) -> None:
+        raise ModelError(f"The files of the model {self.name} are gone; put them back.")
+
+    @abstractmethod
+    def _embed(self, texts: list[str]) -> list[Any]: ...
