@@ -27,7 +27,7 @@ log = logging.getLogger("dreamwell")
 
 DAY_SECS = 24 * 3600
 
-_KEYWORDS_ONLY = (
+KEYWORDS_ONLY = (
     "No embedding model could be had, so recall goes by keywords; `upkeep` tries again daily, "
     "and `dreamwell models pull` now."
 )
@@ -185,20 +185,18 @@ class Models:
 
         return self._store.read(read)
 
-    def notices(self, reader: Reader, model: Model | None) -> list[str]:
-        """For a recall with `current()`: why the store's vectors are not all of use to it."""
+    def mismatch(self, reader: Reader, model: Model) -> str | None:
+        """A notice, if the store's vectors come from another model than this one."""
         names = list(reader.models())
-        if model is None:
-            return [_KEYWORDS_ONLY] if self.is_auto else []
         if not names or names[0] == model.name:
-            return []
+            return None
         count = reader.count_vectors
         if model.name in names and count(model.name) >= count(names[0]):
-            return []
-        return [
+            return None
+        return (
             f"This store's vectors come from the model {names[0]}, not {model.name}, so older "
             f"memories are found by keywords only; run `dreamwell reindex --model {model.name}`."
-        ]
+        )
 
     def forget_queries(self) -> None:
         for model in list(self._models.values()):
@@ -253,7 +251,7 @@ class Models:
             return f"New stores use the model {name}; {change}"
         why = self.auto_order()[0].recent_failure(DAY_SECS) or ""
         if name == "none":
-            return f"{_KEYWORDS_ONLY} `--model none` stops that. {why}".strip()
+            return f"{KEYWORDS_ONLY} `--model none` stops that. {why}".strip()
         return (
             f"New stores use the model {name}, which knows English only, until {AUTO_ORDER[0]} "
             f"can be had; `upkeep` tries again daily, and {change} {why}"

@@ -173,7 +173,7 @@ def test_a_change_of_model_is_noticed_at_any_width(open_well):
         result = well.recall("deploy")
         assert texts(result) == ["We deploy on Fridays"]
         assert "vector" not in result.lanes
-        assert "reindex" in " ".join(well.doctor().notices)
+        assert "come from the model first" in result.notices[0]
     well.reindex()
     result = well.recall("deploy")
     assert ("vector" in result.lanes, result.notices) == (True, [])

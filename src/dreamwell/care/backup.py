@@ -21,7 +21,7 @@ def backup(engine: Engine, path: Path, *, overwrite: bool) -> Path:
 
 def _is_the_store(engine: Engine, path: Path) -> bool:
     store = Path(engine.store.location)
-    return store.is_file() and store.samefile(path)
+    return store.is_file() and path.exists() and store.samefile(path)
 
 
 def require_not_database(engine: Engine, path: Path) -> None:
@@ -29,7 +29,7 @@ def require_not_database(engine: Engine, path: Path) -> None:
     if not path.is_file():
         return
     # The store is told by name: opening and closing its file would drop SQLite's locks on it.
-    if not _is_the_store(engine, path):
+    if not any(_is_the_store(engine, Path(str(path).removesuffix(s))) for s in ("-wal", "-shm")):
         with path.open("rb") as file:
             if file.read(16) != b"SQLite format 3\0":
                 return

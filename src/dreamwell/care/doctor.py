@@ -44,7 +44,7 @@ def doctor(engine: Engine, *, repair: bool) -> Diagnosis:
 
 
 def _vector_notices(engine: Engine) -> list[str]:
-    model = engine.models.current()
+    model = engine.models.peek()
     if model is None:
         return []
     live = EVERYTHING._replace(states=("live",))

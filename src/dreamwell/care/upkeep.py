@@ -1,7 +1,10 @@
 """The chores that come due. Long-lived processes and hooks run them: no daemon, no cron."""
 
+from collections.abc import Callable
 from typing import Any
 
+from dreamwell.care.reindex import improve_model
+from dreamwell.dream.due import dream_when_due
 from dreamwell.engine import Engine
 from dreamwell.errors import DreamwellError
 from dreamwell.write.vectors import backfill
@@ -20,6 +23,8 @@ def upkeep(engine: Engine) -> dict[str, Any]:
 
 
 # In order. Each decides for itself whether it is due, and returns what it did as JSON data.
-_CHORES = {
+_CHORES: dict[str, Callable[[Engine], Any]] = {
+    "model": improve_model,
     "embedded": backfill,
+    "dreamt": dream_when_due,
 }

@@ -14,16 +14,17 @@ from dreamwell.store.filters import Filter
 from dreamwell.store.protocol import Reader
 from dreamwell.text.characters import normalise
 from dreamwell.text.periods import Period
-from dreamwell.text.terms import Word, query_words
+from dreamwell.text.terms import query_words
 
 LANE_DEPTH = 50
 """Candidates from each lane, when the limit asks for no more."""
 REACH = 2
 """How many turns before and after count as a turn's context."""
-TOLD_BEFORE, TOLD_AFTER = timedelta(days=1), timedelta(days=7)
-"""People tell of an event around the time it happens, and mostly after."""
+TOLD_AFTER = timedelta(days=7)
+"""People often tell of an event some days after it."""
 
 _MOST_DATED = 2000
+_PERIOD_WORD_WORTH = 0.3
 _LONGEST_NEEDLE = 200
 # The substring lane reads every text. Past this size it runs only if no keyword matched at all.
 _CHEAP_TO_SCAN = 2000
@@ -44,15 +45,20 @@ class Evidence(NamedTuple):
     """What the signals are computed from. Arrays have one item for each candidate."""
 
     query: Query
-    words: list[Word]
     totals: Totals
     matches: Matches
     columns: Columns
+    turns: Array
+    """Whether it is a turn of a session."""
     keyword: Array
+    """BM25 as a share of the best."""
     coverage: Array
-    z_score: Array
+    meaning: Array
+    """The vector lane's z-score, kept above zero."""
     similarity: Array
-    """Like `z_score`, NaN where there is no vector."""
+    """The plain cosine; NaN where there is no vector."""
+    relevance: Array
+    """From 0 to 1: the better of the two lanes, each as a share of its best."""
     substring: Array
     lanes: list[str]
     notices: list[str]
@@ -60,28 +66,28 @@ class Evidence(NamedTuple):
 
 def gather(reader: Reader, corpus: Corpus, request: Request) -> Evidence:
     query, where = request.query, request.where
-    depth = max(LANE_DEPTH, request.limit)
+    depth = max(LANE_DEPTH * (2 if query.literals else 1), request.limit)
     lanes, notices = ["keyword"], []
+
+    then = _within(where, query.period) if query.period else None
+    dated = corpus.newest(then, max(_MOST_DATED, depth)) if then else np.empty(0, np.int64)
 
     totals = corpus.totals()
     words = query_words(query.tokens, query.language, totals.languages)
-    matches = find_matches(corpus, words, totals, where)
+    # Once "three days ago" has picked out memories, its words are mostly noise.
+    spent = query.period_words if len(dated) else ()
+    worth = np.array([_PERIOD_WORD_WORTH if word.text in spent else 1 for word in words])
+    matches = find_matches(corpus, words, worth, totals, where)
     scores = keyword_scores(matches, totals)
-    found = [_best_by_keyword(scores, scores.wanted, depth)]
-
-    then = _within(where, query.period) if query.period else None
-    if then:
-        dated = corpus.newest(then, max(_MOST_DATED, depth))
-        found += [
-            dated[: request.limit],
-            _best_by_keyword(scores, np.isin(scores.number, dated), depth),
-        ]
+    found = [_best_by_keyword(scores, scores.wanted, depth), dated[: request.limit]]
+    if len(dated):
+        found.append(_best_by_keyword(scores, np.isin(scores.number, dated), depth))
 
     bearing: Bearing | None = None
     if request.vector is not None:
         bearing = bearing_of(request.vector, corpus, request.embedded)
         try:
-            for each in filter(None, (where, then)):
+            for each in (where, then) if then and len(dated) else (where,):
                 found.append(corpus.nearest(bearing.direction, each, depth, request.deadline))
             lanes.append("vector")
         except TimeoutError:
@@ -101,20 +107,40 @@ def gather(reader: Reader, corpus: Corpus, request: Request) -> Evidence:
 
     columns = _with_neighbours(corpus, np.unique(np.concatenate(found)), where)
     numbers = columns.number
-    unknown = np.full(len(numbers), np.nan)
+    keyword = _share_of_best(look_up(scores.number, scores.score, numbers))
+    meaning, similarity = np.zeros(len(numbers)), np.full(len(numbers), np.nan)
+    if bearing:
+        z_scores, similarity = closeness(bearing, corpus, numbers)
+        meaning = _meaning(z_scores, keyword)
     return Evidence(
         query,
-        words,
         totals,
         matches,
         columns,
-        look_up(scores.number, scores.score, numbers),
-        look_up(scores.number, scores.coverage, numbers),
-        *(closeness(bearing, corpus, numbers) if bearing else (unknown, unknown)),
+        turns=columns.place > 0,
+        keyword=keyword,
+        coverage=look_up(scores.number, scores.coverage, numbers),
+        meaning=meaning,
+        similarity=similarity,
+        relevance=np.maximum(keyword, _share_of_best(meaning)),
         substring=np.isin(numbers, containing) if containing else np.zeros(len(numbers), bool),
         lanes=lanes,
         notices=notices,
     )
+
+
+def _share_of_best(scores: Array) -> Array:
+    shares: Array = scores / max(scores.max(initial=0), 1e-9)
+    return shares
+
+
+def _meaning(z_scores: Array, keyword: Array) -> Array:
+    """A memory that has no vector yet is taken to be as near as its keywords suggest."""
+    known = ~np.isnan(z_scores)
+    # Softplus keeps the order of the below-average ones without making their share negative.
+    meaning: Array = np.logaddexp(0, 2 * np.where(known, z_scores, 0)) / 2 * known
+    meaning[~known] = keyword[~known] * meaning.max(initial=0)
+    return meaning
 
 
 def _best_by_keyword(scores: KeywordScores, among: Array, depth: int) -> Array:
@@ -124,7 +150,7 @@ def _best_by_keyword(scores: KeywordScores, among: Array, depth: int) -> Array:
 
 def _within(where: Filter, period: Period) -> Filter | None:
     try:
-        since = period.start - period.slack - TOLD_BEFORE
+        since = period.start - period.slack
         before = period.end + period.slack + TOLD_AFTER
     except OverflowError:
         return None

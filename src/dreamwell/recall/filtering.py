@@ -50,7 +50,7 @@ def filter_of(engine: Engine, given: Filters, now: datetime) -> Filter:
         author=_name("author", given.get("author")),
         since=None if since is None else read_period("since", since, now).start,
         before=None if until is None else read_period("until", until, now).end,
-        unexpired_at=now if states == ("live",) else None,
+        unexpired_at=engine.now() if states == ("live",) else None,
     )
 
 

@@ -9,8 +9,9 @@ from dreamwell.store.corpus import Array, Corpus, Totals
 from dreamwell.store.filters import Filter
 from dreamwell.text.terms import Word
 
-K1 = 1.2
-B = 0.75
+# Anserini's defaults: gentler on length and repetition than the textbook 1.2 and 0.75.
+K1 = 0.9
+B = 0.4
 PREFIX_WORTH = 0.5
 """What a word's first letters are worth in a memory that lacks the word itself."""
 
@@ -41,7 +42,10 @@ class KeywordScores(NamedTuple):
     wanted: Array
 
 
-def find_matches(corpus: Corpus, words: Sequence[Word], totals: Totals, where: Filter) -> Matches:
+def find_matches(
+    corpus: Corpus, words: Sequence[Word], worth: Array, totals: Totals, where: Filter
+) -> Matches:
+    """`worth` scales each word's weight."""
     # Prefixes come last, so that after a stable sort a word's own match precedes its prefix's.
     terms = [(term, i) for i, word in enumerate(words) for term in word.terms]
     exact_terms = len(terms)
@@ -57,8 +61,8 @@ def find_matches(corpus: Corpus, words: Sequence[Word], totals: Totals, where: F
 
     holders = np.bincount(word[exact], minlength=len(words))
     loose_holders = np.bincount(word, minlength=len(words))
-    rarity = idf(holders, totals.memories)
-    loose_rarity = PREFIX_WORTH * idf(loose_holders, totals.memories)
+    rarity = worth * idf(holders, totals.memories)
+    loose_rarity = worth * PREFIX_WORTH * idf(loose_holders, totals.memories)
     return Matches(
         word,
         postings.number[order],

@@ -10,10 +10,12 @@ from dreamwell.text.characters import fold
 from dreamwell.text.periods import Period
 from dreamwell.text.terms import Token, language_of, tokenise
 from dreamwell.text.time_phrases import find_time_phrase
+from dreamwell.text.traits import is_personal
 
 _QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
 # A hyphen alone does not make an identifier: "well-known" is two plain words.
 _CODE_LIKE = re.compile(r"[\d_./:@+#]")
+_ADDRESSING = r"(?i)\b(?:your?|ты|вы|네가|너가?)\b|你"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -24,6 +26,14 @@ class Query(NamedTuple):
     literals: list[str]
     """Quoted phrases and identifiers, folded: worth most when a memory holds them as written."""
     period: Period | None
+    period_words: frozenset[str]
+
+    @property
+    def about_asker(self) -> bool:
+        """True for "where do I live?", but not for "what did you tell me?"."""
+        return is_personal(self.text.replace(" i ", " I ")) and not re.search(
+            _ADDRESSING, self.text
+        )
 
 
 def read_query(text: object, now: datetime, preferred_language: str) -> Query:
@@ -44,4 +54,5 @@ def read_query(text: object, now: datetime, preferred_language: str) -> Query:
         language_of(tokens, preferred_language),
         list(dict.fromkeys(filter(None, literals))),
         phrase.period if phrase else None,
+        frozenset(token.text for token in tokenise(phrase.text if phrase else "")),
     )

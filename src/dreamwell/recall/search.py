@@ -2,55 +2,171 @@
 
 import time
 from datetime import datetime
+from typing import NamedTuple
 
-import numpy as np
-
+from dreamwell.embed.model import Model
 from dreamwell.engine import Engine
 from dreamwell.errors import ModelError
+from dreamwell.models import KEYWORDS_ONLY
+from dreamwell.recall import ranking
 from dreamwell.recall.evidence import Request, gather
-from dreamwell.recall.query import read_query
-from dreamwell.recall.signals import SIGNALS
-from dreamwell.records import Hit, Recall
-from dreamwell.store.filters import Filter
+from dreamwell.recall.query import Query, read_query
+from dreamwell.recall.ranking import Ranked
+from dreamwell.recall.resident import Residents, Selection
+from dreamwell.recall.signals import WEIGHTS, reciprocal_rank_shares, weighted_shares
+from dreamwell.records import Recall
+from dreamwell.store.corpus import Array, Corpus, Totals
+from dreamwell.store.filters import Filter, Scopes
 from dreamwell.store.protocol import Reader
+from dreamwell.text.display import memories
+from dreamwell.text.languages import SCRIPTS
+
+# Memories read beyond the limit, since what is in their text may still lift them.
+_SPARE = 3
+_SPARE_FOR_LITERALS = 90
+
+
+class _Found(NamedTuple):
+    ranked: list[Ranked]
+    conflicts: set[tuple[str, ...]]
+    lanes: list[str]
+    notices: list[str]
 
 
 def recall(
     engine: Engine, text: str, where: Filter, limit: int, *, now: datetime, deep: bool = False
 ) -> Recall:
+    settings = engine.settings.recall
     query = read_query(text, now, engine.settings.language)
-    patience = engine.settings.recall.deadline_secs
+    if not query.text:
+        return Recall([], [], ["The query is blank; give some words, or use `list`."])
     notices: list[str] = []
-    vector, embedded, model = None, 0, None
+    model = _model(engine, notices)
+    selection = engine.shared(Residents).select(engine, where, model.name if model else None)
+    request = prepare(engine, selection, model, query, where, limit, notices)
+    size = limit + (_SPARE_FOR_LITERALS if query.literals else _SPARE)
+    if deep:
+        from dreamwell.recall.attention import DEPTH
+
+        size = max(size, DEPTH)
+
+    def search(reader: Reader, corpus: Corpus) -> _Found:
+        evidence = gather(reader, corpus, request)
+        if not len(evidence.columns.number):
+            return _Found([], set(), evidence.lanes, evidence.notices)
+        if settings.fusion == "rrf":
+            shares = reciprocal_rank_shares(evidence, settings.rrf_k)
+        else:
+            shares = weighted_shares(evidence)
+        ranked = ranking.shortlist(reader, evidence, shares, size)
+        links = reader.ledger("conflict", where.scopes, about=[each.memory.id for each in ranked])
+        return _Found(ranked, {link.about for link in links}, evidence.lanes, evidence.notices)
+
+    ranked, conflicts, lanes, late = selection.search(engine.store, search)
+    notices += late
+    if settings.fusion == "score":
+        ranking.reward_literals(ranked, query.literals)
+        ranked = ranking.in_order(ranked)
+        if deep and ranked:
+            notices += _attend(model if "vector" in lanes else None, request, ranked)
+            ranked = ranking.in_order(ranked)
+        ranking.put_newer_first(ranked, conflicts)
+        ranking.keep_summaries_below_sources(ranked)
+    elif deep:
+        notices.append(
+            'Deep recall needs memory.recall.fusion = "score"; this is the normal ranking.'
+        )
+    return Recall([each.hit() for each in ranking.in_order(ranked)[:limit]], lanes, notices)
+
+
+def warm(engine: Engine, scopes: Scopes) -> bool:
+    if model := engine.models.current():
+        model.prepare()
+    return engine.shared(Residents).warm(engine, scopes, model.name if model else None)
+
+
+def prepare(
+    engine: Engine,
+    selection: Selection,
+    model: Model | None,
+    query: Query,
+    where: Filter,
+    limit: int,
+    notices: list[str],
+) -> Request:
+    """Embed the query if that can help. This comes first, since no model may run in a snapshot."""
+    patience = engine.settings.recall.deadline_secs
+    started = time.monotonic()
+    vector: Array | None = None
+    embedded = 0
+    if model:
+        totals, (embedded, width) = selection.search(
+            engine.store, lambda _, corpus: (corpus.totals(), corpus.embedded())
+        )
+        try:
+            if totals.memories and _can_help(engine, model, query, totals, embedded, notices):
+                vector = model.embed_query(query.text, patience)
+        except ModelError as error:
+            notices.append(f"Searched without vectors. {error}")
+        if vector is not None and len(vector) != width:
+            vector = None
+            notices.append(
+                f"The model {model.name} has changed its width; run `dreamwell reindex`."
+            )
+    # A first download is not held against the lane: its search then still gets a fair time.
+    deadline = max(started + patience, time.monotonic() + patience / 2)
+    return Request(query, where, limit, vector, embedded, deadline, patience)
+
+
+def _model(engine: Engine, notices: list[str]) -> Model | None:
     try:
         model = engine.models.current()
-        if model and query.text:
-            name = model.name
-            embedded, _ = engine.store.read(lambda r: r.corpus(where.scopes, name).embedded())
-            if embedded and model.knows(query.language or "english"):
-                vector = model.embed_query(query.text, patience)
     except ModelError as error:
-        notices.append(str(error))
-    request = Request(query, where, limit, vector, embedded, time.monotonic() + patience, patience)
+        notices.append(f"Searched without vectors. {error}")
+        return None
+    if model is None and engine.models.is_auto:
+        notices.append(KEYWORDS_ONLY)
+    return model
 
-    def search(reader: Reader) -> Recall:
-        evidence = gather(
-            reader, reader.corpus(where.scopes, model.name if model else None), request
+
+def _can_help(
+    engine: Engine, model: Model, query: Query, totals: Totals, embedded: int, notices: list[str]
+) -> bool:
+    language = query.language or _usual_latin_language(totals)
+    if not model.knows(language):
+        # Its vectors for such text are noise, and fusing noise is worse than keywords alone.
+        notices.append(
+            f"Searched without vectors, since {model.name} does not know {language.title()}; "
+            "`dreamwell models` lists models that do."
         )
-        shares = {name: weight * signal(evidence) for name, (weight, signal) in SIGNALS.items()}
-        score = np.sum(list(shares.values()), axis=0)
-        order = [i for i in np.argsort(-score) if evidence.columns.wanted[i]][:limit]
-        memories = reader.by_number(evidence.columns.number[order].tolist())
-        hits = [
-            Hit(
-                memories[int(evidence.columns.number[i])],
-                float(score[i]),
-                {name: float(share[i]) for name, share in shares.items() if share[i]},
-                None if np.isnan(evidence.similarity[i]) else float(evidence.similarity[i]),
-                float(evidence.coverage[i]),
-            )
-            for i in order
-        ]
-        return Recall(hits, evidence.lanes, notices + evidence.notices)
+        return False
+    if embedded < totals.memories:
+        notices.append(
+            engine.store.read(lambda reader: engine.models.mismatch(reader, model))
+            or f"No vectors of {model.name} yet for {memories(totals.memories - embedded)}, so "
+            "only keywords can match there; run `dreamwell reindex`."
+        )
+    return embedded > 0
 
-    return engine.store.read(search)
+
+def _usual_latin_language(totals: Totals) -> str:
+    """A query of a few bare words is probably in the language of the notes."""
+    latin = {name: n for name, n in totals.languages.items() if SCRIPTS.get(name) == "latin"}
+    latin["english"] = latin.get("english", 0) + totals.languages.get("", 0) // 2
+    return max(latin, key=lambda name: (latin[name], name == "english"))
+
+
+def _attend(model: Model | None, request: Request, ranked: list[Ranked]) -> list[str]:
+    from dreamwell.recall.attention import DEPTH, attention
+
+    if model is None or not model.has_token_vectors:
+        lacking = f"{model.name} gives no token vectors" if model else "the vector lane did not run"
+        return [f"This is the normal ranking, not a deep one: {lacking}."]
+    best = ranked[:DEPTH]
+    try:
+        values = attention(model, request.query.text, [e.memory for e in best], request.deadline)
+    except ModelError as error:
+        return [f"This is the normal ranking, not a deep one. {error}"]
+    for each, value in zip(best, values.tolist(), strict=True):
+        each.add("attention", WEIGHTS["attention"] * value)
+    return []

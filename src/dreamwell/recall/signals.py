@@ -4,24 +4,165 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dreamwell.recall.evidence import Evidence
+from dreamwell.recall import conversation
+from dreamwell.recall.evidence import TOLD_AFTER, Evidence
 from dreamwell.store.corpus import Array
+from dreamwell.text.characters import fold
+from dreamwell.text.dates import to_microseconds
+from dreamwell.text.terms import words_of
+from dreamwell.text.traits import SUMMARY
+
+Signal = Callable[[Evidence], Array]
+
+_DAY = 86_400_000_000
+_WORTH_WHEN_TOLD_AFTER = 0.25
+_MANY_USES = 20
+_RECENCY_HALF_LIFE = 90 * _DAY
+
+WEIGHTS = {
+    # Fitted by `bench/fit.py`.
+    "keyword": 0.400,
+    "coverage": 0.170,
+    "vector": 0.102,
+    "time": 0.465,
+    "author": 0.182,
+    "asker": 0.493,
+    "window": 0.275,
+    "session": 0.103,
+    "session_meaning": 0.066,
+    "answer": 0.126,
+    "opening": 0.132,
+    "personal": 0.066,
+    "question": -0.053,
+    "attention": 0.1,
+    # Set by rule, since the labelled sets have no such queries: literal text beats a near miss.
+    "exact": 0.5,
+    "substring": 0.25,
+    # Together the priors are worth a twentieth of a clear keyword match: they only break ties.
+    "importance": 0.01,
+    "use": 0.008,
+    "centrality": 0.004,
+    "recency": 0.004,
+}
 
 
 def keyword(evidence: Evidence) -> Array:
-    return evidence.keyword / max(evidence.keyword.max(initial=0), 1e-9)
+    return evidence.keyword
+
+
+def coverage(evidence: Evidence) -> Array:
+    """Holding all of the query's words beats repeating some."""
+    return evidence.coverage
 
 
 def vector(evidence: Evidence) -> Array:
-    return np.nan_to_num(evidence.z_score)
+    return evidence.meaning
 
 
 def substring(evidence: Evidence) -> Array:
     return evidence.substring
 
 
-SIGNALS: dict[str, tuple[float, Callable[[Evidence], Array]]] = {
-    "keyword": (1.0, keyword),
-    "vector": (0.2, vector),
-    "substring": (0.3, substring),
-}
+def time(evidence: Evidence) -> Array:
+    """It dates from the period that the query names, or from just after."""
+    created, period = evidence.columns.created, evidence.query.period
+    if period is None:
+        return np.zeros(len(created))
+    slack = period.slack.total_seconds() * 1e6
+    start, end = to_microseconds(period.start) - slack, to_microseconds(period.end) + slack
+    after = (created >= end) & (created < end + TOLD_AFTER.total_seconds() * 1e6)
+    worth: Array = ((created >= start) & (created < end)) + _WORTH_WHEN_TOLD_AFTER * after
+    return worth
+
+
+def author(evidence: Evidence) -> Array:
+    """The query names a speaker, and this is by no one else."""
+    authors = evidence.columns.author
+    names = set(authors.tolist()) - {None}
+    said = {fold(token.text) for token in evidence.query.tokens} if names else set()
+    named = {name for name in names if _is_named(name, said)}
+    return _by_no_one_else(authors, named)
+
+
+def asker(evidence: Evidence) -> Array:
+    """The query says "I" or "my", and this is the user's own turn or no one's."""
+    authors = evidence.columns.author
+    users = set(authors.tolist()) & {"user", "User", "human", "Human"}
+    return _by_no_one_else(authors, users if users and evidence.query.about_asker else set())
+
+
+def importance(evidence: Evidence) -> Array:
+    return evidence.columns.importance
+
+
+def use(evidence: Evidence) -> Array:
+    worth: Array = np.minimum(np.log1p(evidence.columns.uses) / np.log1p(_MANY_USES), 1)
+    return worth
+
+
+def centrality(evidence: Evidence) -> Array:
+    return evidence.columns.centrality
+
+
+def recency(evidence: Evidence) -> Array:
+    """Counted from the newest candidate, not from now, so that a score does not drift."""
+    created = evidence.columns.created
+    worth: Array = np.exp2((created - created.max()) / _RECENCY_HALF_LIFE)
+    return worth
+
+
+SIGNALS: list[Signal] = [
+    *(keyword, coverage, vector, substring, time, author, asker),
+    *(importance, use, centrality, recency),
+]
+CONVERSATION_SIGNALS: list[Signal] = [
+    conversation.window,
+    conversation.session,
+    conversation.session_meaning,
+    conversation.answer,
+    conversation.opening,
+    conversation.personal,
+    conversation.question,
+]
+
+
+def signal_values(evidence: Evidence) -> dict[str, Array]:
+    """Every signal that needs no text. `rerank` adds `exact` and `attention` for the best."""
+    signals = SIGNALS + CONVERSATION_SIGNALS if evidence.turns.any() else SIGNALS
+    return {signal.__name__: signal(evidence) for signal in signals}
+
+
+def weighted_shares(evidence: Evidence) -> dict[str, Array]:
+    shares = {name: WEIGHTS[name] * values for name, values in signal_values(evidence).items()}
+    summaries = evidence.columns.traits & SUMMARY > 0
+    if summaries.any():  # they hold many memories' words, and would crowd those memories out
+        shares["summary"] = -0.5 * np.abs(np.sum(list(shares.values()), axis=0)) * summaries
+    return shares
+
+
+def reciprocal_rank_shares(evidence: Evidence, k: int) -> dict[str, Array]:
+    """Cormack, Clarke and Büttcher (2009): each lane gives 1 / (k + rank)."""
+    lanes = {
+        "keyword": evidence.keyword,
+        "vector": evidence.meaning * ~np.isnan(evidence.similarity),
+        "substring": evidence.substring * (1.0 + np.arange(len(evidence.substring))),
+    }
+    shares = {}
+    for lane, scores in lanes.items():
+        scores = scores * evidence.columns.wanted
+        ranks = len(scores) - np.argsort(np.argsort(scores, kind="stable"))
+        shares[lane] = (scores > 0) / (k + ranks)
+    return shares
+
+
+def _is_named(name: str, said: set[str]) -> bool:
+    """By the first or last part of the name, in any script: "Ana" names "Ana Silva"."""
+    parts = [words_of(part)[:1] for part in name.split()]
+    return any(len(word) > 1 and word in said for part in parts[:1] + parts[-1:] for word in part)
+
+
+def _by_no_one_else(authors: Array, named: set[str]) -> Array:
+    """A memory with no author may well be about the person, so only others' turns lose out."""
+    if not named:
+        return np.zeros(len(authors))
+    return np.array([each is None or each in named for each in authors.tolist()], float)

@@ -48,7 +48,7 @@ class Columns(NamedTuple):
     importance: Array
     uses: Array
     centrality: Array
-    asks: Array
+    traits: Array
     wanted: Array
     author: Array
     """Objects: a name or None."""
@@ -62,7 +62,7 @@ class IndexRow(NamedTuple):
     importance: float
     uses: int
     centrality: float
-    asks: int
+    traits: int
     expires: int | None
     type: str
     language: str

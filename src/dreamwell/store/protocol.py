@@ -36,8 +36,8 @@ class Indexed(NamedTuple):
     """Separated by spaces."""
     length: int
     language: str
-    asks: bool
-    """Whether it ends in a question."""
+    traits: int
+    """Bits from `text.traits`."""
     fingerprint: int | None
     """What the duplicate check compares. None keeps the one that is stored."""
 

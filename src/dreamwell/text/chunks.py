@@ -1,5 +1,7 @@
 """Cutting long text into passages that a model can read whole."""
 
+from dreamwell.text.terms import analyse
+
 _BREAKS = ("\n\n", "\n", ". ", "。", "? ", "! ", "; ", ", ", " ")
 
 
@@ -20,3 +22,13 @@ def _cut(text: str, earliest: int, latest: int) -> int:
         if (found := text.rfind(mark, earliest, latest)) >= 0:
             return found + len(mark)
     return latest
+
+
+def best_passage(text: str, query: str, size: int) -> str:
+    """The first of the passages that hold the most of the query's terms."""
+    if len(text) <= size:
+        return text
+    asked = set(analyse(query).terms)
+    return max(
+        chunks(text, size), key=lambda passage: len(asked.intersection(analyse(passage).terms))
+    )

@@ -30,7 +30,10 @@ _KOREAN_PARTICLES = """에서는 에서도 에게는 으로는 이라고 입니�
     처럼 에는 에도 이다 하고 이랑 한테 은 는 이 가 을 를 에 의 와 과 도 로 만 랑""".split()
 _ENGLISH_CLITICS = ("s", "t", "d", "m", "re", "ve", "ll")
 _LONGEST_TERM = 64
-PREFIX_LENGTH = 5
+# Five letters, except where short words take strings of suffixes.
+_PREFIX_LENGTHS: dict[str, tuple[int, ...]] = dict.fromkeys(
+    ("turkish", "finnish", "hungarian", "estonian"), (3, 4, 5)
+)
 
 
 class Token(NamedTuple):
@@ -78,40 +81,44 @@ def analyse(text: str, preferred: str = "auto", *, labels: str = "") -> Analysis
     """The terms to index. `labels` are searchable too, but do not tell the language."""
     tokens = tokenise(text)
     language = language_of(tokens, preferred)
-    terms, prefixes = [], []
+    terms: list[str] = []
+    prefixes: list[str] = []
     for token in tokens + tokenise(labels):
-        term, prefix = _index_terms(token, language)
+        term, beginnings = _index_terms(token, language)
         if term:
             terms.append(term)
-        if prefix:
-            prefixes.append(prefix)
+            prefixes += beginnings
     return Analysis(terms + prefixes, len(terms), language)
 
 
 def query_words(tokens: list[Token], language: str | None, stored: Collection[str]) -> list[Word]:
     """What to look for in a store that holds the languages `stored`."""
     words: dict[str, Word] = {}
+    languages = (None, *sorted(stored))
     for token in tokens:
-        own, prefix = _index_terms(token, language)
+        own, _ = _index_terms(token, language)
         if own and own not in words:
-            spellings = (_index_terms(token, each)[0] for each in (None, *sorted(stored)))
-            terms = tuple(dict.fromkeys(filter(None, spellings)))
-            words[own] = Word(token.text, terms, prefix or _index_terms(token, None)[1])
+            spellings = [_index_terms(token, each) for each in languages]
+            terms = tuple(dict.fromkeys(term for term, _ in spellings if term))
+            prefix = next((beginnings[-1] for _, beginnings in spellings if beginnings), None)
+            words[own] = Word(token.text, terms, prefix)
     return [word for word in words.values() if word.terms]
 
 
 @lru_cache(maxsize=65_536)
-def _index_terms(token: Token, language: str | None) -> tuple[str | None, str | None]:
-    """A token's term and its prefix term, in a text of the given language."""
-    if token.kind != "word" or (not token.text.isalpha() and any(map(str.isdigit, token.text))):
-        return fold(token.text)[:_LONGEST_TERM] or None, None
+def _index_terms(token: Token, language: str | None) -> tuple[str | None, tuple[str, ...]]:
+    """A token's term and its prefix terms, in a text of the given language."""
+    if token.kind != "word" or any(map(str.isdigit, token.text)):
+        return fold(token.text)[:_LONGEST_TERM] or None, ()
     word, script = token.text[:_LONGEST_TERM], script_of_word(token.text)
     own = language if language and SCRIPTS.get(language) == script else default_language(script)
     if word in stop_words(own) and not token.shouted:
-        return None, None
+        return None, ()
     plain = fold(word)
-    has_prefix = len(plain) >= PREFIX_LENGTH
-    return stem(word, own) or None, plain[:PREFIX_LENGTH] + "~" if has_prefix else None
+    lengths = _PREFIX_LENGTHS.get(own, (5,))
+    if own == "vietnamese":  # its stems keep their accents; this finds them typed without
+        lengths = (min(len(plain), 5),)
+    return stem(word, own) or None, tuple(plain[:n] + "~" for n in lengths if n <= len(plain))
 
 
 def _piece_tokens(piece: str) -> tuple[Token, ...]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Unpack
 
 from dreamwell.checks import MAX_HITS, check_choice, check_count, check_name
 from dreamwell.errors import InvalidInput
-from dreamwell.recall.filtering import Filters, filter_of
+from dreamwell.recall.filtering import Filters, filter_of, scopes_of
 from dreamwell.records import Memory, Recall, Version
 from dreamwell.text.dates import When, read_moment
 from dreamwell.well.facet import AnyPath, Facet, path_or_stream
@@ -45,6 +45,15 @@ class Reading(Facet):
         return recall(
             engine, query, filter_of(engine, filters, moment), limit, now=moment, deep=deep
         )
+
+    def warm(self, *, scope: str | Iterable[str] | None = None) -> bool:
+        """Load the model and the scopes' resident index now, rather than over the first recalls.
+
+        False if the settings allow no such index; recall then searches in the database.
+        """
+        from dreamwell.recall.search import warm
+
+        return warm(self._engine, scopes_of(self._engine, scope))
 
     def get(
         self, id: str | None = None, *, key: str | None = None, scope: str | None = None

@@ -11,9 +11,12 @@ from dreamwell.checks import check_name
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, NotFound
 from dreamwell.records import Memory, to_json
+from dreamwell.settings import Settings
 from dreamwell.store.protocol import Indexed, LedgerEntry, Revision, Writer
 from dreamwell.text.characters import canonical
 from dreamwell.text.terms import analyse
+from dreamwell.text.traits import SUMMARY, traits_of
+from dreamwell.write.kinds import guess_type
 
 T = TypeVar("T")
 
@@ -37,9 +40,15 @@ def indexed(memory: Memory, language: str, turn_print: int | None = None) -> Ind
         terms=" ".join(analysis.terms),
         length=analysis.length,
         language=analysis.language or "",
-        asks=memory.text.rstrip().endswith(("?", "？", "؟")),
+        traits=_traits(memory),
         fingerprint=turn_print if memory.type == "conversation" else fingerprint(memory.text),
     )
+
+
+def _traits(memory: Memory) -> int:
+    if memory.type == "conversation":
+        return traits_of(memory.text)
+    return SUMMARY * (memory.type == "session" and memory.source == "dream")
 
 
 def not_found(id: str) -> NotFound:
@@ -49,10 +58,10 @@ def not_found(id: str) -> NotFound:
 class Edits:
     """Collects changes, shows them to its own look-ups, and writes them as one batch."""
 
-    def __init__(self, writer: Writer, now: datetime, language: str) -> None:
+    def __init__(self, writer: Writer, now: datetime, settings: Settings) -> None:
         self.writer = writer
         self.now = now
-        self._language = language
+        self._settings = settings
         self._pending: dict[str, Memory] = {}
         self._turn_prints: dict[str, int | None] = {}
         self._revisions: list[Revision] = []
@@ -68,6 +77,9 @@ class Edits:
 
     def latest(self, memory: Memory) -> Memory:
         return self._pending.get(memory.id, memory)
+
+    def guess_type(self, text: str) -> str:
+        return guess_type(text) if self._settings.consolidation.auto_classification else "fact"
 
     def put(self, memory: Memory, turn_print: int | None = None) -> Memory:
         """Write it as it is, with no entry in its history."""
@@ -108,7 +120,7 @@ class Edits:
         if self._pending:
             self.writer.put(
                 [
-                    indexed(m, self._language, self._turn_prints[id])
+                    indexed(m, self._settings.language, self._turn_prints[id])
                     for id, m in self._pending.items()
                 ]
             )
@@ -128,7 +140,7 @@ def edit(engine: Engine, work: Callable[[Edits], T]) -> T:
     """Run `work` in one transaction. It may be run again, so it must have no other effect."""
 
     def transaction(writer: Writer) -> T:
-        edits = Edits(writer, engine.now(), engine.settings.language)
+        edits = Edits(writer, engine.now(), engine.settings)
         result = work(edits)
         edits.flush()
         return result

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from dreamwell.checks import check_name, check_names
+from dreamwell.dream.traces import withdraw_summaries
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput
 from dreamwell.records import Memory, Version
@@ -33,7 +34,9 @@ def update(engine: Engine, id: str, given: Mapping[str, Any], mask: bool | None)
 
     def apply(edits: Edits) -> Memory:
         earlier = edits.require(id)
-        memory = edits.change(earlier, "updated", **with_type(earlier, changes))
+        memory = edits.change(earlier, "updated", **with_type(edits, earlier, changes))
+        if (memory.text, memory.scope) != (earlier.text, earlier.scope):
+            withdraw_summaries(edits, id)
         return memory if "access_count" in changes else edits.use([memory])[0]
 
     memory = edit(engine, apply)
@@ -42,9 +45,12 @@ def update(engine: Engine, id: str, given: Mapping[str, Any], mask: bool | None)
 
 
 def forget(engine: Engine, id: str) -> Memory:
-    return edit(
-        engine, lambda edits: edits.change(edits.require(id), "forgotten", state="forgotten")
-    )
+    def apply(edits: Edits) -> Memory:
+        memory = edits.change(edits.require(id), "forgotten", state="forgotten")
+        withdraw_summaries(edits, id)
+        return memory
+
+    return edit(engine, apply)
 
 
 def restore(engine: Engine, id: str) -> Memory:

@@ -6,12 +6,13 @@ from typing import Any, Literal
 
 from dreamwell.checks import check_metadata, check_tags
 from dreamwell.errors import InvalidInput
-from dreamwell.records import Memory
+from dreamwell.records import Memory, to_json
+from dreamwell.store.protocol import LedgerEntry
 from dreamwell.text.characters import canonical
 from dreamwell.write.drafts import Draft
 from dreamwell.write.edits import Edits, fingerprint
 from dreamwell.write.ids import new_id
-from dreamwell.write.kinds import FIRST_STANDING, guess_type
+from dreamwell.write.kinds import FIRST_STANDING
 
 Outcome = Literal["created", "updated", "skipped"]
 
@@ -37,6 +38,7 @@ class Placer:
         # Ids of the memories known by each key and each fingerprint.
         self._known: dict[tuple[str, str | int], str] = {}
         self._stored: dict[str, Memory] = {}
+        self._imported: set[str] = set()
         self._look_up([self._name(each, each.fields.get("scope", scope)) for each in drafts])
 
     def place(self, draft: Draft) -> tuple[Outcome, Memory]:
@@ -96,7 +98,7 @@ class Placer:
 
     def _create(self, fields: dict[str, Any], draft: Draft) -> Memory:
         if "type" not in fields:
-            fields |= {"type": guess_type(fields["text"]), "type_guessed": True}
+            fields |= {"type": self._edits.guess_type(fields["text"]), "type_guessed": True}
         importance, tier = FIRST_STANDING[fields["type"]]
         created = fields.get("created_at", self._edits.now)
         defaults = {"importance": importance, "tier": tier, "created_at": created}
@@ -105,6 +107,10 @@ class Placer:
             [r._replace(before=replace(r.before, id=memory.id)) for r in draft.history]
         )
         self._edits.note(*draft.ledger)
+        if self._importing and memory.scope not in self._imported:
+            # Dream gives what was just moved in a period of grace, however old it is.
+            self._imported.add(memory.scope)
+            self._edits.note(LedgerEntry("imported", memory.scope, "", to_json(self._edits.now)))
         return self._edits.put(memory, draft.turn_print)
 
     def _rewrite(self, earlier: Memory, fields: dict[str, Any]) -> tuple[Outcome, Memory]:
@@ -115,7 +121,7 @@ class Placer:
             if stamp and stamp < earlier.updated_at:
                 return "skipped", earlier
             fields = {name: value for name, value in fields.items() if name not in _USAGE}
-        fields = with_type(earlier, fields)
+        fields = with_type(self._edits, earlier, fields)
         if all(getattr(earlier, name) == value for name, value in fields.items()):
             return self._repeat(earlier, {})
         if stamp and stamp > earlier.updated_at:
@@ -130,7 +136,7 @@ class Placer:
             return self._settle(earlier, {"tags": tags, "metadata": merged})
         restated = {name: fields[name] for name in _RESTATED if name in fields}
         changes = {"tags": tags, "metadata": check_metadata(earlier.metadata | metadata)}
-        changes |= self._revival(earlier) | with_type(earlier, restated)
+        changes |= self._revival(earlier) | with_type(self._edits, earlier, restated)
         return self._settle(earlier, changes, fields.get("session"))
 
     def _revival(self, earlier: Memory) -> dict[str, Any]:
@@ -148,10 +154,10 @@ class Placer:
         return outcome, memory
 
 
-def with_type(earlier: Memory, changes: dict[str, Any]) -> dict[str, Any]:
+def with_type(edits: Edits, earlier: Memory, changes: dict[str, Any]) -> dict[str, Any]:
     """A type that is given stands; a guessed one follows the text."""
     if "type" in changes:
         return {"type_guessed": False, **changes}
     if earlier.type_guessed and changes.get("text", earlier.text) != earlier.text:
-        return {"type": guess_type(changes["text"]), **changes}
+        return {"type": edits.guess_type(changes["text"]), **changes}
     return changes

@@ -87,11 +87,11 @@ class SqliteCorpus:
         wanted, values = condition(where._replace(scopes=self._scopes), indexed=False)
         rows = self._reader.rows(
             f"""SELECT number, length, place, created_at, importance, access_count, centrality,
-                asks, coalesce({wanted}, 0) AS wanted, author
+                traits, coalesce({wanted}, 0) AS wanted, author
             FROM memories WHERE number IN {EACH} AND (state = 'live' OR wanted) ORDER BY number""",
             *(*values, batch(numbers.tolist())),
         )
-        kinds = (*[np.int64] * 4, np.float32, np.int32, np.float32, bool, bool, object)
+        kinds = (*[np.int64] * 4, np.float32, np.int32, np.float32, np.uint8, bool, object)
         return Columns(*(np.array([row[i] for row in rows], kind) for i, kind in enumerate(kinds)))
 
     def vectors(self, numbers: Array) -> tuple[Array, Array]:

@@ -211,7 +211,7 @@ class SqliteReader:
         which, value = ("> ?", after) if numbers is None else (f"IN {EACH}", batch(numbers))
         rows = self.rows(
             f"""SELECT number, length, place, created_at, importance, access_count, centrality,
-                asks, expires_at, type, language, session, author, terms, labels
+                traits, expires_at, type, language, session, author, terms, labels
             FROM memories JOIN terms USING (number)
             WHERE {test} AND state = 'live' AND number {which} ORDER BY number LIMIT ?""",
             *(*values, value, limit),

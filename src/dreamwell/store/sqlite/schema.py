@@ -15,7 +15,7 @@ MIGRATIONS = (
         length INTEGER NOT NULL,
         place INTEGER NOT NULL,
         language TEXT NOT NULL,
-        asks INTEGER NOT NULL,
+        traits INTEGER NOT NULL,
         fingerprint INTEGER,
         labels TEXT NOT NULL,
         id TEXT NOT NULL UNIQUE,

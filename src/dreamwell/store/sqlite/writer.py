@@ -22,7 +22,7 @@ from dreamwell.text.dates import to_microseconds
 # An index further behind than this is quicker to load afresh.
 _CHANGES_KEPT = 100_000
 
-_COLUMNS = f"length, place, language, asks, fingerprint, labels, {FIELDS}"
+_COLUMNS = f"length, place, language, traits, fingerprint, labels, {FIELDS}"
 _MARKS = ", ".join("?" for _ in _COLUMNS.split(","))
 
 
@@ -51,7 +51,7 @@ class SqliteWriter(SqliteReader):
         for row in rows:
             memory, old = row.memory, stored.get(row.memory.id)
             values = (
-                *(row.length, self._place(memory, old, last_places), row.language, row.asks),
+                *(row.length, self._place(memory, old, last_places), row.language, row.traits),
                 old.fingerprint if old and row.fingerprint is None else row.fingerprint,
                 " ".join(labels_of(memory.tags, memory.metadata)),
                 *row_of(memory),
@@ -144,6 +144,10 @@ class SqliteWriter(SqliteReader):
     def rebuild_indexes(self) -> None:
         self.rows(
             """REINDEX;
+            DELETE FROM vectors WHERE number IN (
+                SELECT number FROM vectors LEFT JOIN models USING (model)
+                WHERE length(vector) IS NOT 4 * width
+            );
             DELETE FROM totals;
             INSERT INTO totals SELECT scope, language, sum(state = 'live'),
                 sum(length * (state = 'live')) FROM memories GROUP BY 1, 2;

@@ -1,0 +1,39 @@
+"""The labelled recall sets: folders with memories.jsonl and queries.jsonl, all in one store."""
+
+import os
+from pathlib import Path
+
+from dreamwell import Dreamwell
+from dreamwell.recall.evaluate import read_questions
+
+os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+WORK = Path(__file__).parent.parent / ".bench"
+
+
+def questions_by_set(data):
+    files = sorted(Path(data).glob("*/queries.jsonl"))
+    if not files:
+        raise SystemExit(f"{data} has no folders with queries.jsonl and memories.jsonl.")
+    return {file.parent.name: read_questions(file) for file in files}
+
+
+def store_of_all(data, model):
+    """Kept between runs, since embedding takes minutes. Terms are made afresh each time."""
+    path = WORK / f"quality-{model.replace('/', '-')}.db"
+    with Dreamwell(path, model=model, config={}) as well:
+        for file in sorted(Path(data).glob("*/memories.jsonl")):
+            well.import_file(file)
+        well.reindex()
+    return path
+
+
+def open_store(path, model, **recall):
+    recall = {"resident": "always", "deadline_secs": 60.0, **recall}
+    return Dreamwell(path, model=model, config={"memory": {"recall": recall}})
+
+
+def table(rows):
+    """Markdown, with the first row as the heading."""
+    lines = ["| " + " | ".join(map(str, row)) + " |" for row in rows]
+    return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])

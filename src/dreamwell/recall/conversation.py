@@ -1,0 +1,106 @@
+"""Signals from the turns around a turn. "Yes, last June!" means nothing by itself.
+
+Each is zero for a memory that is not a turn of a session. The first three say how much better, or
+worse, a turn's surroundings match than it does itself, so turns and facts share a scale.
+"""
+
+import numpy as np
+
+from dreamwell.recall.evidence import REACH, Evidence
+from dreamwell.recall.keywords import B, idf, look_up, saturation
+from dreamwell.store.corpus import Array
+from dreamwell.store.protocol import THREAD_SHIFT
+from dreamwell.text.traits import ASKS, ENDS_ASKING, PERSONAL
+
+# What a word counts for, from two turns before to two after. Answers follow their questions.
+_WINDOW = np.array([1, 1, 1.5, 0.75, 0.4])
+_OFFSETS = np.arange(-REACH, REACH + 1)
+_PREFIX_OCCURRENCE = 0.3
+
+
+def window(evidence: Evidence) -> Array:
+    """BM25 of the five turns around this one, read as one text."""
+    places = evidence.columns.place[evidence.turns]
+    around = places[:, None] + _OFFSETS
+    spanned = np.unique(around)
+    counts = _word_counts(evidence, evidence.matches.place, spanned)
+    windows = _WINDOW @ counts[spanned.searchsorted(around)]
+    return _against_own(evidence, saturation(windows, 1) @ evidence.matches.rarity)
+
+
+def session(evidence: Evidence) -> Array:
+    """BM25 of the whole session, where a word is rare if few sessions have it."""
+    matched = evidence.matches.place >> THREAD_SHIFT
+    threads = np.unique(matched[matched > 0])
+    counts = _word_counts(evidence, matched, threads)
+    scores = saturation(counts, 1) @ idf(np.count_nonzero(counts, axis=0), len(threads))
+    own_threads = evidence.columns.place[evidence.turns] >> THREAD_SHIFT
+    return _against_own(evidence, look_up(threads, scores, own_threads))
+
+
+def session_meaning(evidence: Evidence) -> Array:
+    """The vector score of the session's nearest turn."""
+    turns, own = evidence.turns, evidence.meaning[evidence.turns]
+    _, thread = np.unique(evidence.columns.place[turns] >> THREAD_SHIFT, return_inverse=True)
+    nearest = np.zeros(len(own))
+    np.maximum.at(nearest, thread, own)
+    return _for_turns(evidence, nearest[thread] - own)
+
+
+def answer(evidence: Evidence) -> Array:
+    """The turn before this one asks something, and matches the query."""
+    columns = evidence.columns
+    order = np.argsort(columns.place)
+    asked = evidence.keyword * _has(evidence, ASKS)
+    return look_up(columns.place[order], asked[order], columns.place - 1)
+
+
+# Manner counts only as far as a turn matches at all, so it cannot lift an unrelated one.
+
+
+def opening(evidence: Evidence) -> Array:
+    """The first turn of a session says what it is about."""
+    first: Array = evidence.columns.place % (1 << THREAD_SHIFT) == 1
+    return first * evidence.relevance
+
+
+def personal(evidence: Evidence) -> Array:
+    return _has(evidence, PERSONAL) * evidence.relevance
+
+
+def question(evidence: Evidence) -> Array:
+    """A turn that ends in a question holds less than one that tells."""
+    return _has(evidence, ENDS_ASKING) * evidence.relevance
+
+
+def _has(evidence: Evidence, trait: int) -> Array:
+    has: Array = (evidence.columns.traits & trait > 0) & evidence.turns
+    return has
+
+
+def _word_counts(evidence: Evidence, groups: Array, wanted: Array) -> Array:
+    """For each wanted group (rising) and each query word: its occurrences, corrected for length."""
+    matches, words = evidence.matches, len(evidence.matches.rarity)
+    if not len(wanted):
+        return np.zeros((0, words))
+    row = wanted.searchsorted(groups)
+    inside = np.flatnonzero(wanted.take(row, mode="clip") == groups)
+    relative_length = (
+        matches.length[inside] * evidence.totals.memories / max(evidence.totals.length, 1)
+    )
+    worth = np.where(matches.exact[inside], 1, _PREFIX_OCCURRENCE) / (1 - B + B * relative_length)
+    cells = row[inside] * words + matches.word[inside]
+    counts = np.bincount(cells, matches.frequency[inside] * worth, len(wanted) * words)
+    return counts.reshape(len(wanted), words)
+
+
+def _against_own(evidence: Evidence, scores: Array) -> Array:
+    """Scaled so that the best surroundings are worth what the best turn's own words are."""
+    own = evidence.keyword[evidence.turns]
+    return _for_turns(evidence, scores * (own.max() / max(scores.max(), 1e-9)) - own)
+
+
+def _for_turns(evidence: Evidence, values: Array) -> Array:
+    spread = np.zeros(len(evidence.turns))
+    spread[evidence.turns] = values
+    return spread

@@ -1,0 +1,90 @@
+"""Which memories hold which terms, as sorted arrays.
+
+Terms are known by their 64-bit hashes, so no vocabulary of strings stays in memory. New memories
+form a small segment, and segments merge as they pile up, as in a log-structured merge tree.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dreamwell.recall.keywords import starts
+from dreamwell.store.corpus import Array
+
+_GROWTH = 4
+_LARGEST_MERGE = 4_000_000  # postings; bounds the time and memory of one merge
+
+
+class _Segment(NamedTuple):
+    terms: Array
+    bounds: Array
+    """A term's postings run from its bound to the next."""
+    slots: Array
+    frequencies: Array
+
+    def term_of_each_posting(self) -> Array:
+        return np.repeat(self.terms, np.diff(self.bounds))
+
+
+class PostingLists:
+    def __init__(self) -> None:
+        self._segments: list[_Segment] = []
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for segment in self._segments for array in segment)
+
+    def add(self, first_slot: int, term_lists: Sequence[list[str]]) -> None:
+        terms = np.array([hash(term) for each in term_lists for term in each], np.int64)
+        if not len(terms):
+            return
+        slots = np.arange(first_slot, first_slot + len(term_lists), dtype=np.int32)
+        slots = np.repeat(slots, [len(each) for each in term_lists])
+        order = np.argsort(terms, kind="stable")
+        terms, slots = terms[order], slots[order]
+        first = np.flatnonzero(np.r_[True, (terms[1:] != terms[:-1]) | (slots[1:] != slots[:-1])])
+        frequencies = np.minimum(np.diff(first, append=len(terms)), 2**16 - 1).astype(np.uint16)
+        self._segments.append(_segment(terms[first], slots[first], frequencies))
+        self._merge_tail()
+
+    def find(self, terms: Sequence[str]) -> tuple[Array, Array, Array]:
+        """For each posting of the terms: the term's index, the slot and the frequency."""
+        hashes = np.array([hash(term) for term in terms], np.int64)
+        runs = []
+        for segment in self._segments:
+            at = segment.terms.searchsorted(hashes)
+            known = np.flatnonzero(segment.terms.take(at, mode="clip") == hashes)
+            begins, ends = (
+                segment.bounds[at[known]].tolist(),
+                segment.bounds[at[known] + 1].tolist(),
+            )
+            for term, begin, end in zip(known.tolist(), begins, ends, strict=True):
+                runs.append((term, segment.slots[begin:end], segment.frequencies[begin:end]))
+        if not runs:
+            return np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.uint16)
+        runs.sort(key=lambda run: run[0])  # long rising runs are what make the later sort cheap
+        indexes, slots, frequencies = zip(*runs, strict=True)
+        return (
+            np.repeat(indexes, [len(each) for each in slots]),
+            np.concatenate(slots, dtype=np.intp),
+            np.concatenate(frequencies),
+        )
+
+    def _merge_tail(self) -> None:
+        while len(self._segments) > 1:
+            older, newer = self._segments[-2:]
+            sizes = len(older.slots), len(newer.slots)
+            if sizes[0] > _GROWTH * sizes[1] or sum(sizes) > _LARGEST_MERGE:
+                return
+            terms = np.concatenate([older.term_of_each_posting(), newer.term_of_each_posting()])
+            order = np.argsort(terms, kind="stable")
+            slots = np.concatenate([older.slots, newer.slots])[order]
+            frequencies = np.concatenate([older.frequencies, newer.frequencies])[order]
+            self._segments[-2:] = [_segment(terms[order], slots, frequencies)]
+
+
+def _segment(terms: Array, slots: Array, frequencies: Array) -> _Segment:
+    """From postings sorted by term."""
+    first = starts(terms)
+    return _Segment(terms[first], np.append(first, len(terms)).astype(np.int32), slots, frequencies)

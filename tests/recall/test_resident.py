@@ -1,0 +1,164 @@
+"""The resident index against the SQL path, which searches exactly."""
+
+import random
+import threading
+from datetime import timedelta
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+from support import WordEmbedder, texts
+
+from dreamwell import Dreamwell
+from dreamwell.recall import resident
+from dreamwell.recall.resident import Selection
+from dreamwell.store.sqlite import writer
+
+WORDS = "deploy deployment Friday cache the I Ana ERR_42 пароль 배포는 yesterday why?".split()
+text = st.lists(st.sampled_from(WORDS), min_size=1, max_size=6).map(" ".join)
+fields = st.fixed_dictionaries(
+    {},
+    optional={
+        "scope": st.sampled_from("ab"),
+        "type": st.sampled_from(["conversation", "conversation", "fact"]),
+        "session": st.sampled_from("st"),
+        "author": st.sampled_from(["Ana", "user"]),
+        "tags": st.sets(st.sampled_from("xy")).map(sorted),
+        "metadata": st.sampled_from([{"n": 1}, {"n": 2}]),
+    },
+)
+periods = st.sampled_from([{}, {}, {"since": "yesterday"}, {"until": "yesterday"}])
+
+
+@pytest.fixture
+def loads(monkeypatch):
+    """The scopes of every index that is loaded from the start."""
+    seen, load = [], Selection.load
+    monkeypatch.setattr(
+        Selection, "load", lambda self, *a: (load(self, *a), seen.append(self.scopes))
+    )
+    return seen
+
+
+def test_both_paths_agree_through_any_writes_and_filters(open_well, clock):
+    """Both score the same int8 codes, so while every memory is a candidate they agree to 1e-5."""
+    model = WordEmbedder()
+    model.chunk_size = 20
+    in_sql = open_well(model, recall={"resident": "never"})
+    in_memory = open_well(model, recall={"resident": "always"})
+    writers = st.sampled_from([in_sql, in_memory, open_well()])
+
+    class Writes(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            for scope in ("a", "b", "global"):
+                in_sql.erase(scope=scope)
+            self.ids = []
+
+        @rule(
+            well=writers,
+            records=st.lists(st.tuples(text, fields), max_size=4),
+            days=st.integers(0, 3),
+        )
+        def remember(self, well, records, days):
+            expiry = clock.now + timedelta(days) if days else None
+            self.ids += [well.remember(t, expires_at=expiry, **given).id for t, given in records]
+
+        @precondition(lambda self: self.ids)
+        @rule(well=writers, at=st.integers(0, 99), text=st.none() | text, given=fields)
+        def update(self, well, at, text, given):
+            well.update(self.ids[at % len(self.ids)], text, importance=at / 100, **given)
+
+        @precondition(lambda self: self.ids)
+        @rule(
+            well=writers,
+            at=st.integers(0, 99),
+            call=st.sampled_from("forget restore used erase".split()),
+        )
+        def change(self, well, at, call):
+            id = self.ids[at % len(self.ids)]
+            getattr(well, call)(id)
+            self.ids = [each for each in self.ids if each != id or call != "erase"]
+
+        @rule()
+        def wait(self):
+            clock.advance(hours=20)
+
+        @rule(query=text, filters=st.just({}) | fields, period=periods)
+        def compare(self, query, filters, period):
+            expected, actual = (
+                w.recall(query, limit=1000, **filters, **period) for w in (in_sql, in_memory)
+            )
+            scores = {hit.memory.id: hit.score for hit in expected}
+            assert {hit.memory.id: hit.score for hit in actual} == pytest.approx(scores, abs=1e-5)
+            assert (actual.lanes, actual.notices) == (expected.lanes, expected.notices)
+
+    run_state_machine_as_test(Writes, settings=settings(max_examples=25, stateful_step_count=30))
+
+
+@pytest.mark.parametrize("filters", [{}, {"tags": "most"}, {"tags": "fifth"}])
+def test_the_sign_bit_shortlist_keeps_the_exact_top_ten(open_well, filters):
+    """The stated tolerance: 0.98 of the exact top ten."""
+    chance = random.Random(1)
+    model = WordEmbedder(width=256, synonyms={f"q{n}": f"w{n}" for n in range(150)})
+    in_sql, in_memory = (
+        open_well(model, recall={"resident": mode}) for mode in ("never", "always")
+    )
+    in_sql.remember_many(
+        {
+            "text": " ".join(f"w{w}" for w in chance.sample(range(150), 5)),
+            "tags": "most" if n % 5 else "fifth",
+        }
+        for n in range(3000)
+    )
+    queries = [" ".join(f"q{w}" for w in chance.sample(range(150), 4)) for _ in range(20)]
+    kept = [
+        set(texts(in_sql.recall(q, **filters))) & set(texts(in_memory.recall(q, **filters)))
+        for q in queries
+    ]
+    assert sum(map(len, kept)) >= 0.98 * 10 * len(queries)
+
+
+def test_it_loads_on_the_second_recall_and_follows_other_processes(well, shell, loads):
+    well.remember("first note", scope="a")
+    well.recall("note", scope="a")
+    assert loads == []
+    well.recall("note", scope="a")
+
+    id = shell("remember", "second note", "--scope", "a").stdout.strip()
+    assert len(well.recall("note", scope="a")) == 2
+    shell("forget", id)
+    assert texts(well.recall("note", scope="a")) == ["first note"]
+    assert loads == [("a",)]
+
+
+def test_a_large_index_loads_behind_the_sql_path(well, monkeypatch):
+    release, done, load = threading.Event(), threading.Event(), Selection.load
+    monkeypatch.setattr(resident, "_QUICK_TO_LOAD", 0)
+    monkeypatch.setattr(Selection, "load", lambda *a: (release.wait(), load(*a), done.set()))
+    well.remember("first note")
+
+    assert [len(well.recall("note")) for _ in range(3)] == [1, 1, 1]
+    release.set()
+    assert done.wait(60)
+    well.remember("second note")
+    assert len(well.recall("note")) == 2
+
+
+def test_an_index_that_the_log_has_left_behind_is_loaded_again(well, loads, monkeypatch):
+    monkeypatch.setattr(writer, "_CHANGES_KEPT", 5)
+    assert well.warm()
+    well.remember_many({"text": f"note {n}"} for n in range(8))
+    assert len(well.recall("note")) == len(well.recall("note")) == len(well.recall("note")) == 8
+    assert len(loads) == 2
+
+
+def test_memory_is_bounded(db, loads):
+    config = {"memory": {"recall": {"resident_max_mb": 1}}}
+    with Dreamwell(db, model=WordEmbedder(width=2048), config=config) as well:
+        well.remember_many({"text": f"note {n}", "scope": "abc"[n % 3]} for n in range(510))
+        assert not well.warm()
+        assert all(well.warm(scope=scope) for scope in "abcba")
+        assert loads == [("a",), ("b",), ("c",), ("a",)]
+        assert texts(well.recall("note 7"))[0] == "note 7"
