@@ -14,3 +14,11 @@ def test_written_in_one_process_and_recalled_by_paraphrase_in_another(shell):
     assert result["hits"][0]["text"] == "We ship new versions on Fridays"
     assert "vector" in result["lanes"]
     assert result["notices"] == []
+
+
+def test_the_demo_finds_its_answers_and_leaves_no_store(shell, path):
+    tour = shell.json("--model", "minilm", "demo")
+    answers = [line for step in tour for line in step["lines"] if line.startswith("→")]
+    expected = ["Fridays", "VPN", "image uploads", "회의록", "Пароли", "Tuesdays"]
+    assert [word in answer for word, answer in zip(expected, answers, strict=True)] == [True] * 6
+    assert not path.exists()
