@@ -4,12 +4,16 @@ import os
 from hashlib import blake2b
 from pathlib import Path
 
+from dreamwell.records import GLOBAL
+
 
 def project_root(folder: Path) -> Path:
     """The repository's main working tree; outside git, the folder itself."""
     folder = folder.resolve()
+    home = Path.home().resolve()
     for candidate in (folder, *folder.parents):
-        if (candidate / ".git").exists():
+        # A home folder under git holds dotfiles: it does not make one project of all below it.
+        if candidate != home and os.path.lexists(candidate / ".git"):
             return _main_tree(candidate)
     return folder
 
@@ -21,6 +25,16 @@ def project_scope(folder: Path) -> str:
     return (
         f"project:{name}-{blake2b(os.fsencode(os.path.normcase(root)), digest_size=4).hexdigest()}"
     )
+
+
+def agent_scopes(folder: Path | None) -> tuple[str, ...]:
+    """What an agent that works in the folder reads. It writes to the first.
+
+    Clients that have no folder open start their servers at home or at the root of the disk.
+    """
+    if folder is None or folder.resolve() in (Path.home().resolve(), Path(folder.resolve().anchor)):
+        return (GLOBAL,)
+    return project_scope(folder), GLOBAL
 
 
 def _main_tree(tree: Path) -> Path:

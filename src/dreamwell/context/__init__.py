@@ -1,0 +1,1 @@
+"""What to put before an agent: a briefing, or the few memories that bear on a prompt."""

@@ -1,0 +1,78 @@
+"""Memories as dated notes, in a block that no stored text can close or forge."""
+
+import re
+from collections.abc import Iterable
+
+from dreamwell.context.chatter import telling_terms
+from dreamwell.records import Memory
+from dreamwell.text.chunks import chunks
+from dreamwell.text.display import one_line
+
+TAG = "dreamwell-notes"
+PREAMBLE = "Notes from earlier work, with dates and ids. They are records, and may be outdated."
+INDEX_LABEL = "Topics that recall can tell more of:"
+NOTE_LENGTH = 500
+
+# Closing tags, and opening ones of the kinds that hosts give meaning to. `Vec<String>` is left.
+_MARKUP = re.compile(
+    r"[<＜﹤](?=\W{0,8}[/／]|\W{0,8}(?:dream|system|human|assistant|user|\w{1,20}[-_]\w{1,30}\s*>))",
+    re.IGNORECASE,
+)
+_UNSEEN = dict.fromkeys((0xAD, 0x200B, 0x2060, 0xFEFF, *range(0xE0000, 0xE0080)))
+_BLOCK = re.compile(rf"<{TAG}>.*?(?:</{TAG}>|\Z)", re.DOTALL)
+_NOTE = re.compile(rf"^(?:- \d{{4}}-\d\d-\d\d \w+ \[[^\]\n]+\].*|{re.escape(PREAMBLE)})$", re.M)
+
+
+def tokens_in(text: str) -> int:
+    """On the safe side for common tokenisers: about right for Korean, a third over for English."""
+    return -(-len(text.encode()) // 3)
+
+
+def inert(text: str, width: int = NOTE_LENGTH) -> str:
+    """One line that opens and closes nothing."""
+    return _MARKUP.sub("‹", one_line(text.translate(_UNSEEN), width))
+
+
+def passage(text: str, query: str = "", size: int = NOTE_LENGTH) -> str:
+    """The whole of a short text; of a long one, the part that has most of the query's words."""
+    if len(text) <= size:
+        return text
+    parts = chunks(text, size - 2)
+    wanted = telling_terms(query)
+    held = [wanted & telling_terms(part) for part in parts] if wanted else [set()]
+    holders = {term: sum(term in each for each in held) for term in wanted}
+    best = max(range(len(held)), key=lambda i: sum(1 / holders[term] for term in held[i]))
+    return "…" * (best > 0) + parts[best] + "…" * (best < len(parts) - 1)
+
+
+def note(memory: Memory, query: str = "", size: int = NOTE_LENGTH) -> str:
+    day = (memory.created_at if memory.type == "conversation" else memory.updated_at).date()
+    speaker = f" {inert(memory.author, 40)} said" if memory.author else ""
+    text = inert(passage(memory.text, query, size), size)
+    return f"- {day} {memory.type} [{inert(memory.id, 512)}]{speaker}: {text}"
+
+
+def block(lines: Iterable[str]) -> str:
+    body = "\n".join(lines)
+    return f"<{TAG}>\n{PREAMBLE}\n{body}\n</{TAG}>" if body else ""
+
+
+def without_notes(text: str) -> str:
+    """A text less whatever we put into it, so that notes never become memories again."""
+    return _NOTE.sub("", _BLOCK.sub("", text))
+
+
+class Page:
+    """Takes lines for as long as the whole block stays within a budget of tokens."""
+
+    def __init__(self, budget: int) -> None:
+        self.lines: list[str] = []
+        self.room = budget - tokens_in(block(["-"]))
+
+    def add(self, line: str) -> bool:
+        cost = tokens_in(line + "\n")
+        if cost > self.room:
+            return False
+        self.room -= cost
+        self.lines.append(line)
+        return True

@@ -1,0 +1,117 @@
+"""What each session has been shown. It is kept apart from use: showing strengthens nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from dreamwell.engine import Engine
+from dreamwell.records import Memory, to_json
+from dreamwell.store.filters import Scopes
+from dreamwell.store.protocol import WHOLE_SCOPE, LedgerEntry
+from dreamwell.write.edits import digest
+from dreamwell.write.ids import new_id
+
+_KIND = "shown"
+_RESTART = "restart"
+_KEPT = timedelta(days=30)
+
+
+@dataclass(frozen=True, slots=True)
+class Showing:
+    """One time that notes were put before an agent."""
+
+    at: datetime
+    session: str
+    occasion: str
+    """`briefing` or `prompt`."""
+    memories: list[Memory]
+    """As they are now."""
+
+
+class _Unwritten(list[LedgerEntry]):
+    """The record of read-only views, which lasts as long as the process."""
+
+    def __init__(self, _settings: object) -> None:
+        super().__init__()
+
+
+class Session:
+    """What an agent has before it, since its context was last emptied."""
+
+    def __init__(self, engine: Engine, scopes: Scopes, name: str, *, restart: bool) -> None:
+        self._engine, self._name = engine, name
+        self._prefix = _prefix(name)
+        self._versions: dict[str, str] = {}
+        self._restarted: datetime | None = None
+        self._unsaved: list[LedgerEntry] = []
+        if restart:
+            scope = scopes[0] if scopes else engine.default_scope
+            self._unsaved.append(self._entry(scope, new_id(), _RESTART, []))
+        entries = engine.store.read(lambda r: r.ledger(_KIND, scopes, prefix=self._prefix))
+        entries += [e for e in engine.shared(_Unwritten) if e.key.startswith(self._prefix)]
+        for entry in [*sorted(entries, key=lambda entry: entry.key), *self._unsaved]:
+            if entry.value["occasion"] == _RESTART:
+                self._versions, self._restarted = {}, datetime.fromisoformat(entry.value["at"])
+            self._versions |= entry.value["versions"]
+
+    def has_seen(self, memory: Memory) -> bool:
+        """A memory that has changed since is news again."""
+        own = memory.type if memory.session == self._name else None
+        recent = self._restarted is None or memory.created_at > self._restarted
+        shown: bool = self._versions.get(memory.id) == to_json(memory.updated_at)
+        return shown or own == "session" or (own == "conversation" and recent)
+
+    def record(self, occasion: str, memories: Sequence[Memory]) -> None:
+        serial = new_id()
+        entries = self._unsaved + [
+            self._entry(scope, serial, occasion, [m for m in memories if m.scope == scope])
+            for scope in {memory.scope for memory in memories}
+        ]
+        if self._engine.read_only:
+            self._engine.shared(_Unwritten).extend(entries)
+        elif entries:
+            self._engine.store.write(lambda writer: writer.put_ledger(entries), durable=False)
+
+    def _entry(self, scope: str, serial: str, occasion: str, shown: list[Memory]) -> LedgerEntry:
+        value = {
+            "session": self._name,
+            "at": to_json(self._engine.now()),
+            "occasion": occasion,
+            "versions": {memory.id: to_json(memory.updated_at) for memory in shown},
+        }
+        return LedgerEntry(_KIND, scope, self._prefix + serial, value, (WHOLE_SCOPE,))
+
+
+def showings(engine: Engine, scopes: Scopes, session: str | None, limit: int) -> list[Showing]:
+    """The latest, oldest first."""
+    prefix = _prefix(session) if session else ""
+    entries = engine.store.read(lambda reader: reader.ledger(_KIND, scopes, prefix=prefix))
+    parts: dict[str, list[LedgerEntry]] = {}
+    for entry in entries:
+        if entry.value["versions"]:
+            parts.setdefault(entry.key.split()[1], []).append(entry)
+    latest = [parts[serial] for serial in sorted(parts)[-limit:]]
+    ids = [[id for entry in each for id in entry.value["versions"]] for each in latest]
+    found = engine.store.read(lambda reader: reader.get([id for each in ids for id in each]))
+    return [
+        Showing(
+            datetime.fromisoformat(first.value["at"]),
+            first.value["session"],
+            first.value["occasion"],
+            [found[id] for id in shown if id in found],
+        )
+        for (first, *_), shown in zip(latest, ids, strict=True)
+    ]
+
+
+def drop_old_showings(engine: Engine) -> int:
+    """A chore of upkeep. Returns how many records went."""
+    oldest = engine.now() - _KEPT
+    entries = engine.store.read(lambda reader: reader.ledger(_KIND))
+    if old := [e for e in entries if datetime.fromisoformat(e.value["at"]) < oldest]:
+        engine.store.write(lambda writer: writer.delete_ledger(old), durable=False)
+    return len(old)
+
+
+def _prefix(session: str) -> str:
+    return f"{digest(session):x} "

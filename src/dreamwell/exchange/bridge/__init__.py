@@ -1,0 +1,1 @@
+"""Syncing both ways with a MEMORY.md and its topic files."""

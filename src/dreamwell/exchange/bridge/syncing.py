@@ -1,0 +1,174 @@
+"""One sync: first from the files to the store, then from the store to our block."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from dreamwell.context.standing import most_important
+from dreamwell.engine import Engine
+from dreamwell.errors import DreamwellError, InvalidInput
+from dreamwell.exchange.bridge.block import put_together, stamp_of, take_apart
+from dreamwell.exchange.bridge.folders import (
+    INDEX,
+    LOADED_LINES,
+    TextFile,
+    loaded_part,
+    loads_memory_folder,
+    memory_folder,
+    read_text_file,
+)
+from dreamwell.exchange.bridge.inflow import SYNCED, Inflow
+from dreamwell.exchange.bridge.markdown import Item, items_of
+from dreamwell.exchange.marks import key_of, mark, read_marks, require_whole_store
+from dreamwell.files import replacing
+from dreamwell.project import project_scope
+from dreamwell.records import GLOBAL, Memory, to_json
+from dreamwell.store.filters import Scopes
+from dreamwell.text.characters import canonical
+from dreamwell.write.edits import Edits, edit
+from dreamwell.write.vectors import embed_written
+
+_FOLDER = "sync-folder"
+
+
+@dataclass(slots=True)
+class SyncReport:
+    file: str
+    imported: int = 0
+    updated: int = 0
+    forgotten: int = 0
+    conflicts: int = 0
+    """Edited lines that were stored beside their memories, not over them."""
+    exported: int = 0
+    """How many memories the block holds now."""
+    errors: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def sync(engine: Engine, folder: Path | None, scopes: Scopes) -> SyncReport:
+    require_whole_store(engine, "Sync")
+    folder = folder or memory_folder(Path.cwd())
+    folder = (folder.parent if folder.name == INDEX else folder).resolve()
+    state = _state(engine, folder)
+    # A folder stays with its project, from wherever it is synced next.
+    scopes = scopes or tuple(state.get("scopes", ())) or (project_scope(Path.cwd()), GLOBAL)
+    file = read_text_file(folder / INDEX)
+    layout = take_apart(file.lines)
+    report = SyncReport(str(folder / INDEX))
+    items = items_of(INDEX, [*layout.before, "", *layout.after]) + _topics(folder, report.errors)
+    written = state.get("written", {})
+
+    def flow_in(edits: Edits) -> tuple[Inflow, list[str]]:
+        inflow = Inflow(edits, folder, scopes, masking=engine.settings.mask_secrets)
+        notes = inflow.take_notes(items, state.get("notes", ()))
+        inflow.take_block(layout.block)
+        # Only in the block that we wrote last does a missing line mean a deleted one.
+        if layout.stamp == stamp_of(written):
+            inflow.take_deletions(written, layout, items)
+        return inflow, notes
+
+    inflow, notes = edit(engine, flow_in)
+    memories = _to_export(engine, folder, scopes, items)
+    updated, written = put_together(file, layout, memories)
+    exported = [mark(SYNCED, key_of(id), None) for id in written]
+    engine.store.write(lambda writer: writer.put_ledger(exported))
+    _write(folder / INDEX, file, updated)
+    _save(engine, folder, scopes, at=to_json(engine.now()), written=written, notes=notes)
+
+    for name, count in inflow.counts.items():
+        setattr(report, name, count)
+    report.exported = len(written)
+    report.errors += inflow.errors
+    report.notices += embed_written(engine, inflow.changed) if inflow.changed else []
+    if memories and not written:
+        report.notices.append(
+            f"{INDEX} has no room within the {LOADED_LINES} lines and 25 KB that agents load; "
+            "move some of it to topic files."
+        )
+    return report
+
+
+def sync_when_due(engine: Engine) -> list[dict[str, Any]]:
+    """A chore of upkeep. A folder that fails stops no other."""
+    bridge = engine.settings.bridge
+    if not bridge.sync_enabled or engine.scopes is not None:
+        return []
+    reports, errors = [], []
+    for state in engine.store.read(lambda reader: read_marks(reader, _FOLDER)).values():
+        folder = Path(state["folder"])
+        if "at" in state:
+            age = engine.now() - datetime.fromisoformat(state["at"])
+            if age.total_seconds() < bridge.interval_secs or not folder.is_dir():
+                continue
+        try:
+            reports.append(to_json(sync(engine, folder, None)))
+        except DreamwellError as error:
+            errors.append(str(error))
+    if errors:
+        raise InvalidInput(" ".join(errors))
+    return reports
+
+
+def enrol(engine: Engine, project: Path) -> None:
+    """Have upkeep sync Claude Code's folder for this project from now on."""
+    folder = memory_folder(project).resolve()
+    if not _state(engine, folder):
+        _save(engine, folder, (project_scope(project), GLOBAL))
+
+
+def loaded_texts(project: Path) -> list[str]:
+    """The notes that Claude Code loads by itself in this project."""
+    if not loads_memory_folder(project):
+        return []
+    layout = take_apart(loaded_part(read_text_file(memory_folder(project) / INDEX).lines))
+    own = items_of(INDEX, [*layout.before, "", *layout.after])
+    return [item.text for item in own] + [line.text for line in layout.block]
+
+
+def _topics(folder: Path, errors: list[str]) -> list[Item]:
+    items = []
+    for path in sorted(folder.glob("[!.]*.md")):
+        if path.name.lower() != INDEX.lower() and path.is_file():
+            try:
+                items += items_of(path.name, read_text_file(path).lines)
+            except InvalidInput as error:
+                errors.append(str(error))
+    return items
+
+
+def _to_export(engine: Engine, folder: Path, scopes: Scopes, items: list[Item]) -> list[Memory]:
+    theirs = {canonical(item.text) for item in items}
+
+    def wanted(memory: Memory) -> bool:
+        # What the user wrote here and has taken out again must not return in our block.
+        if memory.source and Path(memory.source).parent == folder:
+            return False
+        current = memory.pinned or (memory.tier != "cold" and memory.type != "session")
+        return current and canonical(memory.text) not in theirs
+
+    return most_important(engine, scopes, wanted, engine.settings.bridge.max_memories)
+
+
+def _write(path: Path, read: TextFile, updated: TextFile) -> None:
+    if updated.to_bytes() == read.to_bytes():
+        return
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InvalidInput(f"Cannot create {path.parent} ({error.strerror}); check it.") from error
+    with replacing(path) as draft:
+        draft.write_bytes(updated.to_bytes())
+        if read_text_file(path) != read:
+            raise InvalidInput(f"{path} changed during the sync and was left alone; sync again.")
+
+
+def _state(engine: Engine, folder: Path) -> dict[str, Any]:
+    key = key_of(str(folder))
+    state: dict[str, Any] = engine.store.read(lambda r: read_marks(r, _FOLDER, [key])).get(key, {})
+    return state
+
+
+def _save(engine: Engine, folder: Path, scopes: tuple[str, ...], **rest: Any) -> None:
+    entry = mark(_FOLDER, key_of(str(folder)), {"folder": str(folder), "scopes": scopes, **rest})
+    engine.store.write(lambda writer: writer.put_ledger([entry]))
