@@ -6,11 +6,12 @@ import os
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from dreamwell import DreamwellError, __version__
+from dreamwell.cli.ending import exit_now
 from dreamwell.cli.options import store_options
 from dreamwell.cli.output import tell
 
@@ -40,7 +41,7 @@ class _Commands(click.Group):
         ):
             raise  # click has its own way with these
         except Exception as error:
-            if ctx.meta.get("debug"):
+            if ctx.meta.get("debug") or ctx.invoked_subcommand == "hook":
                 raise
             unexpected = f"Unexpected {type(error).__name__}: {error}. Add --debug for the details."
             tell(f"Error: {error if isinstance(error, DreamwellError) else unexpected}")
@@ -67,4 +68,33 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     logging.getLogger("dreamwell").addHandler(_Notices())
     logging.getLogger("dreamwell").propagate = False
+    if _is_hook(sys.argv[1:]):
+        _run_hook()
     cli(prog_name="dreamwell")
+
+
+def _is_hook(args: list[str]) -> bool:
+    """Whether the command is `hook`, even among flags that do not parse."""
+    if "hook" not in args:
+        return False
+    commands = cli.list_commands(click.Context(cli))
+    for before, word in zip(["", *args], args, strict=False):
+        if word.startswith("-") or before in ("--db", "--model", "--config"):
+            continue
+        if word in commands or not before.startswith("-"):
+            return word == "hook"
+    return True
+
+
+def _run_hook() -> NoReturn:
+    """To Claude Code, exit code 2 means "block the prompt", and click uses it for wrong usage."""
+    from dreamwell.context.hook_log import log_hook_error
+
+    try:
+        cli(prog_name="dreamwell", standalone_mode=False)
+    except click.ClickException as error:
+        log_hook_error(error.format_message())
+    except BaseException as error:  # noqa: BLE001
+        log_hook_error(error)
+    finally:
+        exit_now()

@@ -1,0 +1,1 @@
+"""Claude Code's hooks: one short-lived process for each event."""

@@ -1,0 +1,42 @@
+"""Results for a model to read: short, and each memory with its id and date."""
+
+from typing import Any, NamedTuple
+
+from dreamwell import Memory
+from dreamwell.context.notes import note, passage
+from dreamwell.records import to_json
+
+PASSAGE_LENGTH = 800
+# Claude Code warns of a result at 10,000 tokens and refuses one at 25,000.
+REPLY_LENGTH = 20_000
+
+
+class Reply(NamedTuple):
+    """Some clients show a model the text and others the data, so each is whole by itself."""
+
+    text: str
+    data: dict[str, Any]
+
+
+def reply(lines: list[str], data: dict[str, Any], notices: Any = ()) -> Reply:
+    text = "\n".join([*lines, *(f"Notice: {notice}" for notice in notices)])
+    return Reply(text, {**data, "notices": list(notices)})
+
+
+def brief(memory: Memory, query: str = "") -> dict[str, Any]:
+    """The fields that tell something; a long text as its matching passage."""
+    optional = {name: getattr(memory, name) for name in ("key", "tags", "author", "pinned")}
+    return {
+        "id": memory.id,
+        "text": passage(memory.text, query, PASSAGE_LENGTH),
+        "type": memory.type,
+        "scope": memory.scope,
+        "created_at": to_json(memory.created_at),
+        **{name: value for name, value in optional.items() if value},
+        **({} if memory.state == "live" else {"state": memory.state}),
+    }
+
+
+def line(memory: Memory, query: str = "") -> str:
+    state = "" if memory.state == "live" else f" ({memory.state})"
+    return note(memory, query, PASSAGE_LENGTH) + state

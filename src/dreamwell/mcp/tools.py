@@ -1,0 +1,215 @@
+"""The tools. Every word of a description is paid for in every conversation, so they are terse.
+
+The library checks the values; here only the names of the arguments are checked.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from dreamwell import InvalidInput, NotFound
+from dreamwell.checks import check_count, shown
+from dreamwell.context.notes import inert, passage
+from dreamwell.context.relevance import is_close
+from dreamwell.mcp.access import Access
+from dreamwell.mcp.replies import REPLY_LENGTH, Reply, brief, line, reply
+from dreamwell.records import TYPES, to_json
+
+Schema = dict[str, Any]
+
+_MOST_SIMILAR = 3
+_MOST_TOPICS = 200
+_MEMORIES_OF_A_TOPIC = 10
+_STATED_TYPES = [type for type in TYPES if type != "conversation"]
+
+
+class Tool(NamedTuple):
+    run: Callable[..., Reply]
+    effect: Literal["reads", "adds", "changes"]
+    description: str
+    required: dict[str, Schema]
+    optional: dict[str, Schema]
+
+    def schema(self) -> Schema:
+        required = {"required": list(self.required)} if self.required else {}
+        return {"type": "object", "properties": self.required | self.optional, **required}
+
+    def call(self, access: Access, arguments: Mapping[str, Any]) -> Reply:
+        names = self.required | self.optional
+        for name in arguments.keys() - names.keys():
+            raise InvalidInput(f"There is no argument {shown(name)}; use {', '.join(names)}.")
+        given = {name: value for name, value in arguments.items() if value is not None}
+        for name in self.required.keys() - given.keys():
+            raise InvalidInput(f"The argument {name} is missing; add it.")
+        return self.run(access, **given)
+
+
+def remember(access: Access, text: str, scope: Any = None, **fields: Any) -> Reply:
+    # A replacement stays where the old memory was.
+    if scope is not None or "replaces" not in fields or fields.get("type") == "user_profile":
+        fields["scope"] = access.writing(scope, fields.get("type"))
+    memory = access.well.remember(text, **fields)
+    query = passage(memory.text)
+    scopes = [memory.scope, *(access.scopes or ())]
+    hits = access.well.recall(query, scope=scopes, type=_STATED_TYPES, limit=2 * _MOST_SIMILAR)
+    close = [hit.memory for hit in hits if hit.memory.id != memory.id and is_close(query, hit)]
+    close = close[:_MOST_SIMILAR]
+    lines = [f"Remembered [{memory.id}] as {memory.type} in {memory.scope}."]
+    if close:
+        lines += ["Similar; if one is now outdated, remember again with replaces=its id:"]
+        lines += [line(each, query) for each in close]
+    data = brief(memory) | {"similar": [brief(each, query) for each in close]}
+    return reply(lines, data, memory.notices)
+
+
+def recall(access: Access, query: str, scope: Any = None, **filters: Any) -> Reply:
+    result = access.well.recall(query, scope=access.reading(scope), **filters)
+    lines, hits, notices, room = [], [], list(result.notices), REPLY_LENGTH
+    for hit in result:
+        lines.append(line(hit.memory, query))
+        hits.append(brief(hit.memory, query) | {"score": round(hit.score, 3)})
+        room -= len(lines[-1].encode())
+        if room < 0 and len(hits) < len(result):
+            notices.append(f"Only {len(hits)} of {len(result)} hits fit; narrow the query.")
+            break
+    return reply(lines or ["Nothing found."], {"hits": hits, "lanes": result.lanes}, notices)
+
+
+def context(access: Access, prompt: Any = None, scope: Any = None, **options: Any) -> Reply:
+    prompt = None if prompt == "" else prompt
+    found = access.well.context(prompt, scope=access.reading(scope), **options)
+    data = {"text": found.text, "memories": [{"id": memory.id} for memory in found.memories]}
+    return reply([found.text or "No notes fit."], data, found.notices)
+
+
+def get(
+    access: Access, id: Any = None, key: Any = None, scope: Any = None, offset: Any = 0
+) -> Reply:
+    start = check_count("offset", offset)
+    places = [None] if id is not None and scope is None else access.reading(scope) or [None]
+    places = places if isinstance(places, list | tuple) else [places]
+    memory = next(filter(None, (access.well.get(id, key=key, scope=each) for each in places)), None)
+    if memory is None:
+        raise NotFound(f"There is no memory {shown(id or key)}; find its id with recall.")
+    if not access.read_only and not start:
+        [memory] = access.well.used(memory.id)
+    text = memory.text[start:].encode()[:REPLY_LENGTH].decode(errors="ignore")
+    end = start + len(text)
+    more = [f"The text goes on; get it with offset={end}."] if end < len(memory.text) else []
+    facts = (memory.updated_at.date(), memory.type, f"[{memory.id}]", memory.scope, memory.state)
+    heading = " ".join([*map(str, facts), *(f"#{tag}" for tag in memory.tags)])
+    return reply([inert(heading), text], to_json(memory) | {"text": text}, more)
+
+
+def update(access: Access, id: str, **fields: Any) -> Reply:
+    if "scope" in fields:
+        fields["scope"] = access.writing(fields["scope"])
+    memory = access.well.update(id, **fields)
+    return reply(["Updated:", line(memory)], brief(memory), memory.notices)
+
+
+def forget(access: Access, id: str) -> Reply:
+    memory = access.well.forget(id)
+    return reply([f"Forgot [{memory.id}]. The user can restore it."], brief(memory))
+
+
+def topics(access: Access, id: Any = None, scope: Any = None) -> Reply:
+    memories = []
+    if id is None:
+        found = [each for each in access.well.topics(access.reading(scope)) if each.depth <= 1]
+    else:
+        view = access.well.topic(id, limit=_MEMORIES_OF_A_TOPIC)
+        found, memories = [view.topic, *view.children], view.memories
+    listed = [{"id": t.id, "label": t.label, "size": t.size} for t in found[:_MOST_TOPICS]]
+    lines = [f"{'  ' * t.depth}[{t.id}] {inert(t.label)} ({t.size})" for t in found[:_MOST_TOPICS]]
+    cut = [f"Only {_MOST_TOPICS} topics are listed; name a scope."] * (len(found) > _MOST_TOPICS)
+    lines = lines + [line(memory) for memory in memories] or ["No topics yet; use recall."]
+    return reply(lines, {"topics": listed, "memories": list(map(brief, memories))}, cut)
+
+
+def _of(type: str, description: str = "", **rest: Any) -> Schema:
+    return {"type": type, **({"description": description} if description else {}), **rest}
+
+
+_STRING, _INTEGER, _BOOLEAN = _of("string"), _of("integer"), _of("boolean")
+_STRINGS = _of("array", items=_STRING)
+_DATE = _of("string", 'ISO date, or like "last week"')
+_FIELDS = {
+    "key": _STRING,
+    "tags": _STRINGS,
+    "metadata": _of("object"),
+    "importance": _of("number", "0 to 1"),
+    "pinned": _BOOLEAN,
+    "expires_at": _of("string", "ISO date"),
+}
+
+TOOLS = {
+    "remember": Tool(
+        remember,
+        "adds",
+        "Store one self-contained fact, preference or decision for later sessions. Returns "
+        "similar memories. The same key again updates; pinned ones are in every briefing.",
+        {"text": _STRING},
+        {
+            "type": _of("string", enum=list(TYPES)),
+            "scope": _of("string", 'Default: this project. "global" for all projects'),
+            "replaces": _of("string", "Id of the memory that this makes outdated"),
+            **_FIELDS,
+            **dict.fromkeys(("source", "session", "author"), _STRING),
+        },
+    ),
+    "recall": Tool(
+        recall,
+        "reads",
+        "Search memories and past conversations by words and meaning, in any language. Long ones "
+        "come as the matching passage.",
+        {"query": _STRING},
+        {
+            "scope": _of("string", "Default: this project and global"),
+            "type": _STRING,
+            "tags": _STRINGS,
+            "since": _DATE,
+            "until": _DATE,
+            "limit": _INTEGER,
+            "deep": _of("boolean", "Slower, finer ranking"),
+            "metadata": _of("object"),
+            **dict.fromkeys(("session", "author", "state"), _STRING),
+        },
+    ),
+    "context": Tool(
+        context,
+        "reads",
+        "With no prompt, the briefing: pinned memories, preferences and decisions. With one, only "
+        "what bears on it, which may be nothing.",
+        {},
+        {
+            "prompt": _STRING,
+            "scope": _STRING,
+            "session": _of("string", "Any name for this conversation; avoids repeats"),
+            "budget": _of("integer", "Tokens"),
+        },
+    ),
+    "get": Tool(
+        get,
+        "reads",
+        "Read one memory in full, by id or key. This counts as using it.",
+        {},
+        {"id": _STRING, "key": _STRING, "scope": _STRING, "offset": _INTEGER},
+    ),
+    "update": Tool(
+        update,
+        "changes",
+        "Correct a memory. Its history is kept.",
+        {"id": _STRING},
+        {"text": _STRING, "type": _STRING, "scope": _STRING, **_FIELDS},
+    ),
+    "topics": Tool(
+        topics,
+        "reads",
+        "Browse what is known by topic. With a topic's id: its subtopics and latest memories.",
+        {},
+        {"id": _STRING, "scope": _STRING},
+    ),
+    "forget": Tool(
+        forget, "changes", "Hide a wrong or unwanted memory, restorably.", {"id": _STRING}, {}
+    ),
+}
