@@ -1,0 +1,69 @@
+import os
+import re
+from difflib import unified_diff
+from pathlib import Path
+
+import click
+
+from dreamwell import InvalidInput
+from dreamwell.cli.options import subcommand
+from dreamwell.cli.output import show
+from dreamwell.cli.setup.clients import CLIENTS, Change, apply, plan
+
+_ALIASES = {"claude": "claude-code", "vs-code": "vscode", "gemini-cli": "gemini"}
+_PASSWORD = re.compile(r"://[^/@]*:[^/@]*@|://.*[?&]password=")
+
+
+class _Client(click.Choice[str]):
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        name = value.lower().replace(" ", "-").replace("_", "-")
+        return super().convert(_ALIASES.get(name, name), param, ctx)
+
+
+@subcommand("setup")
+@click.argument("client", type=_Client(list(CLIENTS)))
+@click.option("--project", is_flag=True, help="Change this folder's settings, not the user's.")
+@click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
+@click.option("--remove", is_flag=True, help="Take Dreamwell out again. Memories stay.")
+def command(client: str, project: bool, dry_run: bool, remove: bool) -> None:
+    """Give a client the MCP server, and Claude Code the hooks too.
+
+    The --db, --model and --config in force are written into its settings.
+    """
+    changes = plan(client, _store_flags(), Path.cwd() if project else None, remove=remove)
+    if dry_run:
+        lines = [line for change in changes for line in _diff(change)]
+    else:
+        for change in changes:
+            apply(change)
+        lines = [f"Changed {change.path}" for change in changes]
+        lines += [f"Restart {client} for it to take effect."] if changes else []
+    files = [{"path": str(each.path), "diff": "\n".join(_diff(each))} for each in changes]
+    show({"client": client, "dry_run": dry_run, "changes": files}, lines or ["Nothing to change."])
+
+
+def _store_flags() -> list[str]:
+    """A client starts us in another folder and without the shell's variables."""
+    meta, flags = click.get_current_context().meta, []
+    for name in ("db", "model", "config"):
+        if value := meta.get(name) or os.environ.get(f"DREAMWELL_{name.upper()}"):
+            if _PASSWORD.search(value):
+                raise InvalidInput(
+                    f"The --{name} holds a password, which would end up in the client's settings "
+                    "and on command lines; put it in ~/.pgpass or Dreamwell's settings file."
+                )
+            path = Path(value).expanduser()
+            is_path = path.is_file() if name == "model" else _is_file_name(value)
+            flags += [f"--{name}", str(path.absolute()) if is_path else value]
+    return flags
+
+
+def _is_file_name(value: str) -> bool:
+    return value != ":memory:" and "://" not in value
+
+
+def _diff(change: Change) -> list[str]:
+    # With no lines of context, which could show another server's keys.
+    name = str(change.path)
+    lines = unified_diff(change.before.lines, change.after.lines, name, name, n=0)
+    return [line.rstrip("\r\n") for line in lines]

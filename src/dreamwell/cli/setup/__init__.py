@@ -1,0 +1,1 @@
+"""Adding Dreamwell to a client's settings, and taking it out again."""

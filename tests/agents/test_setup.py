@@ -1,0 +1,124 @@
+import json
+import subprocess
+import tomllib
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+from support import DREAMWELL
+
+from dreamwell.cli import cli
+from dreamwell.cli.setup import jsonc
+from dreamwell.cli.setup.clients import CLIENTS
+
+THEIRS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "notify dreamwell"}]}]}}
+
+
+def setup(*args, code=0):
+    result = CliRunner().invoke(cli, ["setup", *args])
+    assert result.exit_code == code, result.output
+    return result.output
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    return path
+
+
+@pytest.mark.parametrize("name", CLIENTS)
+def test_install_twice_then_remove(name, home):
+    client = CLIENTS[name]
+    table = "mcp_servers" if name == "codex" else client.table
+    own = (
+        f'\ufeff{{\r\n\t// mine\r\n\t"{table}": {{\r\n\t\t"x": {{"url": "a//b"}} // é\r\n\t}}\r\n}}'
+    )
+    if name == "codex":
+        own = '# mine\nmodel = "m"\n\n[mcp_servers.x]\nurl = "a//b" # é\n'
+    path = write(client.user_file(), own)
+    assert path.is_relative_to(home)
+    assert DREAMWELL in setup(name, "--dry-run") and path.read_bytes() == own.encode()
+    setup(name)
+    assert "Nothing to change" in setup(name)
+    text = path.read_text(encoding="utf-8-sig")
+    parsed = tomllib.loads(text) if name == "codex" else jsonc.parse(text, trailing_commas=False)
+    assert parsed[table]["x"] == {"url": "a//b"}
+    assert (parsed[table]["dreamwell"]["command"], parsed[table]["dreamwell"]["args"][0]) == (
+        DREAMWELL,
+        "mcp",
+    )
+    setup(name, "--remove")
+    assert path.read_bytes().rstrip() == own.encode().rstrip()
+
+
+def test_the_installed_hook_runs_and_the_other_survives(shell, well, home, session):
+    own = json.dumps(THEIRS, indent=4)
+    path = write(home / ".claude/settings.json", own)
+    setup("claude-code")
+    shell("setup", "claude-code")  # with another store, so that the command changes
+    hooks = json.loads(path.read_text())["hooks"]
+    assert hooks["Stop"][0] == THEIRS["hooks"]["Stop"][0] and len(hooks["Stop"]) == 2
+    [[hook]] = [group["hooks"] for group in hooks["SessionStart"]]
+    well.remember("We deploy on Tuesdays")
+    event = session("s").event("SessionStart").encode()
+    assert b"Tuesdays" in subprocess.check_output(hook["command"], shell=True, input=event)
+    setup("claude-code", "--remove")
+    assert path.read_text() == own
+
+
+@pytest.mark.parametrize("bad", ['{"hooks": ', '{"a": 1,}', "[]", '{"hooks": {"Stop": 3}}'])
+def test_a_file_that_is_not_understood_stops_everything(home, bad):
+    path = write(home / ".claude/settings.json", bad)
+    assert "nothing was changed" in setup("claude-code", code=1)
+    assert path.read_text() == bad and not (home / ".claude.json").exists()
+
+
+def test_a_password_is_not_written_into_a_clients_settings(home):
+    said = setup("cursor", "--db", "postgresql://ana:hunter2@localhost/memory", code=1)
+    assert "pgpass" in said and "hunter2" not in said and not any(home.iterdir())
+
+
+def test_toml(home):
+    path = write(home / ".codex/config.toml", "[broken")
+    assert "nothing was changed" in setup("codex", code=1)
+    write(path, '[mcp_servers.dreamwell]\ncommand = "old"\nenv = {A = "1"}\n\n# on b\n[b]\nc = 1\n')
+    setup("codex")
+    assert tomllib.loads(path.read_text())["mcp_servers"]["dreamwell"]["env"] == {"A": "1"}
+    setup("codex", "--remove")
+    assert path.read_text() == "# on b\n[b]\nc = 1\n"
+
+
+def test_a_project_a_link_and_a_file_mode(project, home, monkeypatch):
+    monkeypatch.chdir(project)
+    assert "Nothing to change" in setup("vscode", "--project", "--remove")
+    target = write(project / "shared.json", '{"inputs": [],}')
+    target.chmod(0o640)
+    (project / ".vscode").mkdir()
+    (project / ".vscode/mcp.json").symlink_to(target)
+    setup("vscode", "--project")
+    settings = jsonc.parse(target.read_text(), trailing_commas=True)
+    assert settings["servers"]["dreamwell"]["type"] == "stdio"
+    assert target.stat().st_mode & 0o777 == 0o640 and not any(home.iterdir())
+
+
+names = st.text('a"/*,}é\\', max_size=3)
+values = st.recursive(
+    st.none() | st.integers() | names,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(names, inner, max_size=2),
+    max_leaves=4,
+)
+
+
+@given(st.dictionaries(names, values, max_size=3), names, values, st.sampled_from([None, 2]))
+def test_an_edit_changes_one_member_and_no_comment(document, name, value, indent):
+    text = json.dumps(document, indent=indent).replace("\n", ' // "c", }\n')
+    comments = text.count('// "c"')
+    text = jsonc.put(text, [name], value)
+    document[name] = value
+    while document:
+        assert jsonc.parse(text, trailing_commas=False) == document
+        text = jsonc.delete(text, [first := next(iter(document))])
+        del document[first]
+    assert jsonc.parse(text, trailing_commas=False) == {}
+    assert ('// "c"' in text) == bool(comments)
