@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dreamwell.care.reindex import rebuild_terms
+from dreamwell.context.hook_log import recent_hook_errors
 from dreamwell.engine import Engine
 from dreamwell.errors import ModelError
 from dreamwell.store.filters import EVERYTHING
@@ -40,6 +41,7 @@ def doctor(engine: Engine, *, repair: bool) -> Diagnosis:
             diagnosis.notices += _vector_notices(engine)
         except ModelError as error:
             diagnosis.notices.append(str(error))
+    diagnosis.notices += recent_hook_errors()
     return diagnosis
 
 

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from dreamwell.care.reindex import improve_model
+from dreamwell.context.shown import drop_old_showings
 from dreamwell.dream.due import dream_when_due
 from dreamwell.engine import Engine
 from dreamwell.errors import DreamwellError
+from dreamwell.exchange.bridge.syncing import sync_when_due
 from dreamwell.write.vectors import backfill
 
 
@@ -27,4 +29,6 @@ _CHORES: dict[str, Callable[[Engine], Any]] = {
     "model": improve_model,
     "embedded": backfill,
     "dreamt": dream_when_due,
+    "synced": sync_when_due,
+    "showings_dropped": drop_old_showings,
 }
