@@ -1,0 +1,103 @@
+"""The lessons whose tasks are like a given one, found through the lanes of recall."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dreamwell.checks import MAX_QUERY_BYTES
+from dreamwell.engine import Engine
+from dreamwell.learn.stored import domain_of, is_shown, lesson_id_of, strategy_of
+from dreamwell.learn.strategies import same_strategy
+from dreamwell.learn.tasks import Rarity, likeness, terms_of
+from dreamwell.records import Hit, Memory
+from dreamwell.store.filters import Filter, Scopes
+
+SAME_TASK = 0.65
+"""The relevance from which two wordings are taken for one kind of task."""
+
+_RELATED_BY_WORDS = 0.3
+_RELATED_BY_MEANING = 0.1
+_DEPTH = 50
+
+
+class Match(NamedTuple):
+    lesson: Memory
+    relevance: float
+    """That of the closest of its wordings: its own task, or an attempt's."""
+    strategies: frozenset[str]
+    """The ways in which its strategy has been put."""
+
+    def takes(self, strategy: str, domain: str | None, task_terms: frozenset[str]) -> bool:
+        """Each wording must agree, or a vague one would join two that exclude each other."""
+        return same_domain(domain, domain_of(self.lesson)) and all(
+            same_strategy(strategy, each, task_terms) for each in self.strategies
+        )
+
+
+def same_domain(one: str | None, other: str | None) -> bool:
+    return one is None or other is None or one.casefold() == other.casefold()
+
+
+def matches(engine: Engine, task: str, scopes: Scopes) -> tuple[list[Match], list[str]]:
+    """The related lessons, closest first, and recall's notices."""
+    where = Filter(scopes, ("lesson",), unexpired_at=engine.now())
+    if not (total := engine.store.read(lambda reader: reader.count(where)).get((), 0)):
+        return [], []
+    from dreamwell.recall.search import recall
+
+    query = task.encode(errors="replace")[:MAX_QUERY_BYTES].decode(errors="ignore")
+    # Apart, since the many attempts at one strategy would crowd its rivals out.
+    lessons, attempts = (
+        recall(engine, query, where._replace(types=(type,)), _DEPTH, now=engine.local_now())
+        for type in ("lesson", "attempt")
+    )
+    wordings = {hit.memory.id: [hit] for hit in lessons}
+    for hit in attempts:
+        if id := lesson_id_of(hit.memory):
+            wordings.setdefault(id, []).append(hit)
+    relevances = _relevances(engine, query, wordings, total)
+    stored = engine.store.read(lambda reader: reader.get(list(relevances)))
+    found = [
+        Match(
+            lesson,
+            relevances[id],
+            frozenset(map(strategy_of, [lesson, *(hit.memory for hit in wordings[id])])),
+        )
+        for id, lesson in stored.items()
+        if is_shown(lesson, engine.now()) and (scopes is None or lesson.scope in scopes)
+    ]
+    return sorted(found, key=lambda match: (-match.relevance, match.lesson.id)), lessons.notices
+
+
+def _relevances(
+    engine: Engine, task: str, wordings: dict[str, list[Hit]], total: int
+) -> dict[str, float]:
+    """Of the related lessons alone.
+
+    A hit's `coverage` will not do: the more often a task is attempted, the less its words weigh.
+    """
+    language = engine.settings.language
+
+    def terms(hits: Sequence[Hit]) -> list[frozenset[str]]:
+        return [terms_of(hit.memory.text, language) for hit in hits]
+
+    rarity = Rarity((frozenset().union(*terms(hits)) for hits in wordings.values()), total)
+    asked = rarity.profile([terms_of(task, language)])
+    has_vectors = any(hit.similarity is not None for hits in wordings.values() for hit in hits)
+    model = engine.models.current() if has_vectors else None
+    floor = min(model.relevance_floor(), 0.99) if model else 0.0
+    relevances: dict[str, float] = {}
+    for id, hits in wordings.items():
+        for hit, known in zip(hits, terms(hits), strict=True):
+            words = likeness(asked, rarity.profile([known]))
+            meaning = None if hit.similarity is None else (hit.similarity - floor) / (1 - floor)
+            if words >= _RELATED_BY_WORDS or (meaning or 0) >= _RELATED_BY_MEANING:
+                relevances[id] = max(relevances.get(id, 0), _combined(words, meaning))
+    return relevances
+
+
+def _combined(words: float, meaning: float | None) -> float:
+    """The stronger lane leads, since a true rewording may share no word."""
+    if meaning is None:
+        return words
+    weaker, stronger = sorted([words, min(1, max(0, meaning))])
+    return (3 * stronger + weaker) / 4

@@ -1,0 +1,104 @@
+"""What to try on a task, and what to avoid."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dreamwell.engine import Engine
+from dreamwell.learn.matching import SAME_TASK, Match, matches
+from dreamwell.learn.results import Lesson, Route, Suggestions
+from dreamwell.learn.stored import domain_of, is_shown, lesson_of, strategy_of, tally_of
+from dreamwell.learn.tally import pooled
+from dreamwell.learn.tasks import terms_of
+from dreamwell.store.filters import Filter, Scopes
+
+DISABLED = "Learning is off; set memory.learning.enabled = true to turn it on."
+
+# Of the fit of the closest lesson.
+_LEAST_SHOWN = 0.5
+_LEAST_POOLED = 0.9
+_ROUTE_LESSONS = 3
+
+
+def suggest(engine: Engine, task: str, scopes: Scopes, limit: int) -> Suggestions:
+    if not engine.settings.learning.enabled:
+        return Suggestions([], [DISABLED])
+    found, notices = matches(engine, task, scopes)
+    ranked = _ranked(engine, task, found)
+    advice = [lesson for lesson in ranked if not lesson.warning]
+    warnings = [lesson for lesson in ranked if lesson.warning]
+    # Plenty of advice must not hide what to avoid, once there is room for a choice beside it.
+    room = limit - 1 if warnings and limit > 2 else limit
+    return Suggestions([*advice[:room], *warnings][:limit], notices)
+
+
+def route(engine: Engine, task: str, scopes: Scopes) -> Route:
+    if not engine.settings.learning.enabled:
+        return Route(None, 0.0, [], [DISABLED])
+    found, notices = matches(engine, task, scopes)
+    domains: dict[str, list[Match]] = {}
+    for match in found:
+        if domain := domain_of(match.lesson):
+            domains.setdefault(domain.casefold(), []).append(match)
+    if not domains:
+        return Route(None, 0.0, [], notices)
+    best = next(iter(domains.values()))
+    share = best[0].relevance ** 2 / sum(each[0].relevance ** 2 for each in domains.values())
+    lessons = _ranked(engine, task, best)[:_ROUTE_LESSONS]
+    return Route(domain_of(best[0].lesson), round(share * best[0].relevance, 4), lessons, notices)
+
+
+def lessons(engine: Engine, scopes: Scopes, domain: str | None) -> list[Lesson]:
+    """All of them, the most trusted first and warnings last."""
+    every = (
+        lesson_of(engine, memory)
+        for page in engine.pages(Filter(scopes, ("lesson",)))
+        for memory in page
+        if is_shown(memory, engine.now())
+        and (domain is None or domain.casefold() == (domain_of(memory) or "").casefold())
+    )
+    return sorted(every, key=lambda lesson: (lesson.warning, -lesson.confidence))
+
+
+def _ranked(engine: Engine, task: str, found: Sequence[Match]) -> list[Lesson]:
+    """One lesson for each strategy. `found` is closest first."""
+
+    def fit(match: Match) -> float:
+        # Between wordings of one task, only the outcomes should decide.
+        return min(1, match.relevance / min(SAME_TASK, found[0].relevance))
+
+    groups = []
+    for closest, *others in _by_strategy(
+        engine, task, [m for m in found if fit(m) >= _LEAST_SHOWN]
+    ):
+        alike = [each for each in others if fit(each) >= _LEAST_POOLED * fit(closest)]
+        groups.append((closest, pooled([tally_of(each.lesson) for each in (closest, *alike)])))
+
+    scored = []
+    for match, tally in groups:
+        rivals = [
+            outcome
+            for other, theirs in groups
+            if other is not match and fit(other) >= _LEAST_POOLED
+            for outcome in theirs.recent
+        ]
+        lesson = lesson_of(engine, match.lesson, tally, rivals)
+        strength = 1 - lesson.confidence if lesson.warning else lesson.confidence
+        never_worked = tally.failures > 0 and not tally.worth and not lesson.warning
+        order = (lesson.warning, never_worked, -strength * fit(match) ** 3, -match.relevance)
+        scored.append((order, replace(lesson, relevance=round(match.relevance, 4))))
+    return [lesson for _, lesson in sorted(scored, key=lambda each: each[0])]
+
+
+def _by_strategy(engine: Engine, task: str, found: Sequence[Match]) -> list[list[Match]]:
+    """Until distilling has merged them, one strategy may have several lessons that fit."""
+    terms = terms_of(task, engine.settings.language)
+    groups: list[list[Match]] = []
+    for match in found:
+        strategy, domain = strategy_of(match.lesson), domain_of(match.lesson)
+        for group in groups:
+            if all(each.takes(strategy, domain, terms) for each in group):
+                group.append(match)
+                break
+        else:
+            groups.append([match])
+    return groups
