@@ -20,6 +20,8 @@ from dreamwell.text.terms import words_of
 _RIVALS = 12
 _STATEMENT_LENGTH = 400
 _SHARED_WORDING = 0.6
+# A correction may be worded otherwise. One that matches far less was not what was asked for.
+_MOST_WORDS = 0.7
 _JUST_ABOVE = 1e-4
 
 
@@ -92,7 +94,9 @@ def put_newer_first(ranked: Sequence[Ranked], conflicts: set[tuple[str, ...]]) -
     `ranked` is in order. `conflicts` holds the (older, newer) ids that Dream has linked.
     """
     pairs = list(_outdated_pairs(ranked[:_RIVALS], conflicts))
-    for older, newer in sorted(pairs, key=lambda pair: pair[1].memory.created_at):
+    outdated = {older.number for older, _ in pairs}
+    pairs.sort(key=lambda pair: (pair[1].number not in outdated, pair[1].memory.created_at))
+    for older, newer in pairs:
         if newer.score <= older.score:
             newer.add("newer", older.score - newer.score + _JUST_ABOVE)
 
@@ -118,11 +122,11 @@ def _outdated_pairs(
         return wordings[each.number]
 
     for older, newer in permutations([e for e in ranked if e.memory.type != "conversation"], 2):
-        if newer.coverage < older.coverage or not _asked_for_no_less(older, newer):
+        if newer.coverage < _MOST_WORDS * older.coverage or not _asked_for_no_less(older, newer):
             continue
         if (older.memory.id, newer.memory.id) in conflicts:
             yield older, newer
-        elif _could_restate(older, newer):
+        elif (newer.memory.id, older.memory.id) not in conflicts and _could_restate(older, newer):
             one, other = wording(older), wording(newer)
             if 2 * len(one & other) >= _SHARED_WORDING * (len(one) + len(other)):
                 yield older, newer
@@ -130,9 +134,11 @@ def _outdated_pairs(
 
 def _asked_for_no_less(older: Ranked, newer: Ranked) -> bool:
     """A query that names the older one's date, speaker or exact words is asking for that one."""
+    # That the words stand side by side in the older one says little if the newer has them all.
+    literal = ("exact",) if newer.coverage > 0.999 else ("exact", "substring")
     return all(
         newer.shares.get(name, 0) >= older.shares[name]
-        for name in ("time", "author", "exact", "substring")
+        for name in ("time", "author", *literal)
         if name in older.shares
     )
 

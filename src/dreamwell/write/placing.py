@@ -134,6 +134,9 @@ class Placer:
         if self._importing:
             merged = check_metadata(metadata | earlier.metadata)
             return self._settle(earlier, {"tags": tags, "metadata": merged})
+        # To Dream, a claim that is made again is newer than one that had contradicted it.
+        said = to_json(fields.get("created_at", self._edits.now))
+        self._edits.note(LedgerEntry("restated", earlier.scope, earlier.id, said, (earlier.id,)))
         restated = {name: fields[name] for name in _RESTATED if name in fields}
         changes = {"tags": tags, "metadata": check_metadata(earlier.metadata | metadata)}
         changes |= self._revival(earlier) | with_type(self._edits, earlier, restated)
