@@ -17,6 +17,7 @@ from dreamwell.well.asynchronous import AsyncDreamwell
 
 if TYPE_CHECKING:
     from dreamwell.dream.results import Change, Conflict, Dream, Related, Report, Topic, TopicView
+    from dreamwell.learn.results import Lesson, Route, Suggestions
 
 __version__ = "0.1.0"
 
@@ -32,13 +33,16 @@ __all__ = [
     "Embedder",
     "Hit",
     "InvalidInput",
+    "Lesson",
     "Memory",
     "ModelError",
     "NotFound",
     "Recall",
     "Related",
     "Report",
+    "Route",
     "StoreError",
+    "Suggestions",
     "Topic",
     "TopicView",
     "Version",
@@ -46,9 +50,10 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Dream's result types are made on first use: each costs start-up half a millisecond."""
+    """These result types are made on first use: each costs start-up half a millisecond."""
     if name in __all__:
-        from dreamwell.dream import results
+        from dreamwell.dream import results as dreams
+        from dreamwell.learn import results as lessons
 
-        return getattr(results, name)
+        return getattr(dreams, name, None) or getattr(lessons, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,6 +9,7 @@ from dreamwell.dream.due import dream_when_due
 from dreamwell.engine import Engine
 from dreamwell.errors import DreamwellError
 from dreamwell.exchange.bridge.syncing import sync_when_due
+from dreamwell.learn.distill import distill_when_due
 from dreamwell.write.vectors import backfill
 
 
@@ -29,6 +30,7 @@ _CHORES: dict[str, Callable[[Engine], Any]] = {
     "model": improve_model,
     "embedded": backfill,
     "dreamt": dream_when_due,
+    "distilled": distill_when_due,
     "synced": sync_when_due,
     "showings_dropped": drop_old_showings,
 }

@@ -4,10 +4,11 @@ from dreamwell.checks import check_name
 from dreamwell.dream.traces import scrub_journal, with_derived
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, StoreError
+from dreamwell.learn.traces import forget_wordings, untangled
 from dreamwell.store.confined import confine
-from dreamwell.store.filters import EVERYTHING, Filter
-from dreamwell.store.protocol import LedgerEntry, Writer
-from dreamwell.write.edits import not_found
+from dreamwell.store.filters import EVERYTHING, Filter, Scopes
+from dreamwell.store.protocol import LedgerEntry
+from dreamwell.write.edits import Edits, edit
 
 _BATCH = 1000
 
@@ -20,8 +21,9 @@ def erase(engine: Engine, id: str | None, scope: str | None, session: str | None
             check_name(name, value)
     scopes = confine(None if scope is None else [scope], engine.scopes)
     where = EVERYTHING._replace(scopes=scopes, session=session)
-    erased = engine.store.write(lambda w: _erase_one(w, id) if id else _erase_all(w, where))
+    erased = edit(engine, lambda e: _erase_one(e, id) if id else _erase_all(e, where))
     engine.models.forget_queries()
+    forget_wordings()
     try:
         engine.store.compact()
     except StoreError as error:
@@ -31,30 +33,31 @@ def erase(engine: Engine, id: str | None, scope: str | None, session: str | None
     return erased
 
 
-def _erase_one(writer: Writer, id: str) -> int:
-    if not writer.get([id]):
-        raise not_found(id)
-    return _destroy(writer, [id])
+def _erase_one(edits: Edits, id: str) -> int:
+    return _destroy(edits, [id], (edits.require(id).scope,), by_id=True)
 
 
-def _destroy(writer: Writer, ids: list[str]) -> int:
+def _destroy(edits: Edits, ids: list[str], scopes: Scopes, *, by_id: bool) -> int:
     """With their merged copies, the summaries that quote them, and their lines in the journal."""
-    doomed = with_derived(writer, set(ids))
+    writer = edits.writer
+    doomed, lessons = untangled(edits, with_derived(writer, set(ids)), scopes, by_id=by_id)
     ordered = sorted(doomed)
     for at in range(0, len(ordered), _BATCH):
         writer.delete(ordered[at : at + _BATCH])
     scrub_journal(writer, doomed)
-    return len(doomed)
+    for lesson in lessons:
+        edits.put(lesson)
+    return len(doomed) - len(lessons)
 
 
-def _erase_all(writer: Writer, where: Filter) -> int:
-    ids, cursor = [], None
+def _erase_all(edits: Edits, where: Filter) -> int:
+    writer, ids, cursor = edits.writer, [], None
     while True:
         memories, cursor = writer.page(where, _BATCH, after=cursor)
         ids += [memory.id for memory in memories]
         if cursor is None:
             break
-    erased = _destroy(writer, ids)
+    erased = _destroy(edits, ids, where.scopes, by_id=False)
     entries = writer.ledger(None, where.scopes)
     writer.delete_ledger([each for each in entries if where.session in (None, _session(each))])
     return erased

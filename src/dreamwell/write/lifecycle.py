@@ -8,6 +8,7 @@ from dreamwell.checks import check_name, check_names
 from dreamwell.dream.traces import withdraw_summaries
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput
+from dreamwell.learn.traces import recount
 from dreamwell.records import Memory, Version
 from dreamwell.write.drafts import draft_of_changes, masking_notices
 from dreamwell.write.edits import Edits, edit, not_found
@@ -46,7 +47,9 @@ def update(engine: Engine, id: str, given: Mapping[str, Any], mask: bool | None)
 
 def forget(engine: Engine, id: str) -> Memory:
     def apply(edits: Edits) -> Memory:
-        memory = edits.change(edits.require(id), "forgotten", state="forgotten")
+        earlier = edits.require(id)
+        memory = edits.change(earlier, "forgotten", state="forgotten")
+        recount(edits, earlier, memory)
         withdraw_summaries(edits, id)
         return memory
 
@@ -55,9 +58,11 @@ def forget(engine: Engine, id: str) -> Memory:
 
 def restore(engine: Engine, id: str) -> Memory:
     def apply(edits: Edits) -> Memory:
-        memory = edits.require(id)
-        expiry = None if memory.expired(edits.now) else memory.expires_at
-        return edits.change(memory, "restored", state="live", replaced_by=None, expires_at=expiry)
+        old = edits.require(id)
+        expiry = None if old.expired(edits.now) else old.expires_at
+        memory = edits.change(old, "restored", state="live", replaced_by=None, expires_at=expiry)
+        recount(edits, old, memory)
+        return memory
 
     return edit(engine, apply)
 
