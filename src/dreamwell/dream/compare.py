@@ -1,16 +1,18 @@
 """Whether two statements say the same, or likely contradict each other."""
 
-from itertools import product
+from itertools import pairwise, product
 
 from dreamwell.dream import korean, lexicon
 from dreamwell.dream.lexicon import COPULA, NEGATIONS, PREPOSITIONS
 from dreamwell.dream.wording import Form, Wording
 
 _LONGEST_VALUE = 3
+_MOST_ADDED = 3
 
 
 def same(first: Wording, second: Wording) -> bool:
-    return not first.forms.isdisjoint(second.forms)
+    nouns = [noun for _, noun in first.articles ^ second.articles]
+    return not first.forms.isdisjoint(second.forms) and len(nouns) == len(set(nouns))
 
 
 def contradiction(first: Wording, second: Wording) -> str | None:
@@ -22,7 +24,61 @@ def contradiction(first: Wording, second: Wording) -> str | None:
         one, other = (tuple(w for w in form if w not in lexicon.REVISING) for form in forms)
         if "?" not in one + other and (reason := _clash(one, other, names, revises)):
             return reason
+    if _corrects(first, second) or _corrects(second, first):
+        return "they give different values"
     return None
+
+
+def _corrects(plain: Wording, other: Wording) -> bool:
+    """Whether `other` is on the matter to which `plain` gives one value, and gives another.
+
+    So "the shop port is 80" meets "the shop listens on port 81", but not "the shop admin port is
+    81", whose extra word narrows the matter.
+    """
+    for one, two in product(plain.forms, other.forms):
+        if not lexicon.HEDGES.isdisjoint(one + two):
+            return False
+        matter, rest = _telling(one), _telling(two)
+        dropped, added = matter - rest, rest - matter
+        # Two sentences of the form "X is Y" that differ in one word were compared in their order.
+        fewest = 2 if COPULA in two else 1
+        if len(dropped) != 1 or len(matter) < 3 or not fewest <= len(added) <= _MOST_ADDED:
+            continue
+        [value] = dropped
+        values = [word for word in added if _kind(word, two, other.names)]
+        kind = _kind(value, one, plain.names)
+        if kind is None or [_kind(word, two, other.names) for word in values] != [kind]:
+            continue
+        before, after = one[: one.index(value)], one[one.index(value) + 1 :]
+        single = before and (
+            _is_quantity(before, after)
+            if kind == "number"
+            else kind == "day" or _has_one_value(before, after, named=True)
+        )
+        if single and not _narrows(two, added - {*values}, matter):
+            return True
+    return False
+
+
+def _telling(form: Form) -> set[str]:
+    return set(form) - lexicon.SMALL_WORDS
+
+
+def _kind(word: str, form: Form, names: frozenset[str]) -> str | None:
+    """Of a word that can be a value. A capital that only starts the sentence makes no name."""
+    if word[0].isdigit():
+        return "number"
+    if lexicon.CALENDAR.match(word):
+        return "day"
+    return "name" if word in names and word != form[0] else None
+
+
+def _narrows(form: Form, added: set[str], matter: set[str]) -> bool:
+    """As "admin" does before "port", or "staging" after "in"."""
+    return any(
+        (word in added and following in matter) or (word in PREPOSITIONS and following in added)
+        for word, following in pairwise(form)
+    )
 
 
 def _clash(one: Form, other: Form, names: frozenset[str], revises: bool) -> str | None:

@@ -38,6 +38,12 @@ PREPOSITIONS = _words(
 OWNERS = _words("my our his her their мой моя мое наш наша наше 내 우리")
 NOT_NOUNS = PREPOSITIONS | _words("few little is and or")
 CLAUSE_WORDS = NEGATIONS | _words("and or but if when because that which who и или но если ? . ;")
+SMALL_WORDS = PREPOSITIONS | _words("is of as 's its it we there has have a an мы")
+# With one of these, a sentence does not simply say how things are.
+HEDGES = CLAUSE_WORDS | _words(
+    """was were had been will would may might could should must used until once also too another
+    other first last next sometimes был была было были будет может раньше тоже также еще"""
+)
 CASED = _words("MB Mb GB Gb KB Kb TB Tb US IT WHO")
 DATED = _words(
     """today tomorrow yesterday tonight ago next last this сегодня завтра вчера назад

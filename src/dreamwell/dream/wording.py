@@ -7,6 +7,7 @@ cosine is no help: it is as high for "Ana manages Bo" and "Bo manages Ana" as fo
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from dreamwell.dream import korean, lexicon
@@ -17,7 +18,10 @@ Form = tuple[str, ...]
 
 # Signs, paths, versions and names like C++ stay whole. Any other symbol is a word of its own.
 _TOKEN = re.compile(r"'s\b|(?:(?<![\w)])[-+./~]+)?\w+(?:[-./:@,](?=\d)\w+|[-./:@]\w+)*[+#]*|\S")
+# The dots of "git add ." and "cd ../.." end no sentence.
+_FULL_STOP = re.compile(r"(?<![\s./])\.+$|\s*[!。]+$")
 _QUOTES = frozenset('"“”«»`')
+_ARTICLES = {"a": "a", "an": "a", "the": "the"}
 _LONGEST_FRONTED = 4
 
 
@@ -26,6 +30,8 @@ class Wording(NamedTuple):
     """The orders in which the same thing can be said."""
     names: frozenset[str]
     """Words that were capitalised, or that are not plain words."""
+    articles: frozenset[tuple[str, str]]
+    """Each article with the word after it. One may be left out, but "a" is not "the"."""
     dated: bool
     """Whether it leans on the day it was said, as "tomorrow" does."""
     revises: bool
@@ -33,7 +39,8 @@ class Wording(NamedTuple):
 
 
 def wording_of(text: str) -> Wording:
-    text = unicodedata.normalize("NFC", text).replace("’", "'").strip().rstrip(".!。 ")
+    text = unicodedata.normalize("NFC", text).replace("’", "'").strip()
+    text = _FULL_STOP.sub("", text)
     tokens = [each for each in _TOKEN.findall(lexicon.spelled_out(text)) if each not in _QUOTES]
     words = [_plain(token) for token in tokens]
     names = frozenset(
@@ -48,7 +55,8 @@ def wording_of(text: str) -> Wording:
     else:
         forms = {tuple(words)}
     dated, revises = (not each.isdisjoint(words) for each in (lexicon.DATED, lexicon.REVISING))
-    return Wording(frozenset(forms), names, dated, revises)
+    articles = frozenset((_ARTICLES[a], noun) for a, noun in pairwise(words) if a in _ARTICLES)
+    return Wording(frozenset(forms), names, articles, dated, revises)
 
 
 def _plain(token: str) -> str:
