@@ -6,6 +6,8 @@ from dreamwell.store.protocol import LedgerEntry
 from dreamwell.write.edits import digest
 
 USE = "use"
+RESTATED = "restated"
+"""When a memory was last said again in the same words."""
 IMPORTED = "imported"
 """When a scope last received an import."""
 

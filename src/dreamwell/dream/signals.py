@@ -24,7 +24,10 @@ FEWEST_TURNS = 4
 
 _PAGE = 2000
 _MOST_TERMS = 120
-_KINDS = (ledger.USE, ledger.IMPORTED, ledger.CONFLICT, ledger.APART, ledger.EARNED, ledger.SUMMARY)
+_KINDS = (
+    *(ledger.USE, ledger.RESTATED, ledger.IMPORTED),
+    *(ledger.CONFLICT, ledger.APART, ledger.EARNED, ledger.SUMMARY),
+)
 
 
 @dataclass
@@ -42,7 +45,7 @@ class Signals:
     """Those written or used since the last dream."""
     pairs: list[tuple[str, str]] = field(default_factory=list)
     worded_at: dict[str, datetime] = field(default_factory=dict)
-    """When a text was last rewritten, for those in pairs and conflicts."""
+    """When a text was last rewritten or said again, for those in pairs and conflicts."""
     threads: dict[str, list[str]] = field(default_factory=dict)
     """The turns of each conversation whose summary may have to be made or withdrawn."""
 
@@ -206,3 +209,7 @@ def _date_wordings(engine: Engine, signals: Signals) -> None:
         for revision in revisions:
             if clipped(revision.before).text != signals.memories[id].text:
                 signals.worded_at[id] = revision.at
+    for entry in signals.entries[ledger.RESTATED]:
+        if (id := entry.about[0]) in compared:
+            written = signals.worded_at.get(id, signals.memories[id].created_at)
+            signals.worded_at[id] = max(written, datetime.fromisoformat(entry.value))
