@@ -12,7 +12,8 @@ from dreamwell.store.corpus import Array, unit_length
 from dreamwell.text.stop_words import stop_words
 from dreamwell.text.terms import language_of, tokenise
 
-_BRANCHES = 6
+# More would need longer edges in the disk to keep subtrees apart.
+_ROOT_BRANCHES, _BRANCHES = 6, 4
 _DEEPEST = 4
 _SMALLEST_SPLIT = 8
 _MOST_LEAVES = 150
@@ -56,7 +57,7 @@ def cluster(vectors: Array) -> Tree:
     for node, depth, rows in queue:
         if len(rows) < smallest or depth == _DEEPEST:
             continue
-        count = min(_BRANCHES, max(2, round(math.sqrt(len(rows) / 2))))
+        count = min(_BRANCHES if depth else _ROOT_BRANCHES, max(2, round(math.sqrt(len(rows) / 2))))
         groups = [rows[each] for each in _groups(vectors[rows], count)]
         for group in groups if len(groups) > 1 else ():
             queue.append((len(parents), depth + 1, group))

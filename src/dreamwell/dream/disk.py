@@ -7,8 +7,12 @@ import cmath
 import math
 from collections.abc import Sequence
 
-EDGE_LENGTH = 2.0
-"""Longer edges distort less, but press all but the root against the rim."""
+EDGE_LENGTH = 2.5
+"""Just enough that subtrees never overlap, with six branches at the root and four below it.
+
+An end with n neighbours needs acosh(1 / sin(pi / n)) of the edge. Longer edges distort less, but
+press all but the root against the rim.
+"""
 
 
 def distance(a: complex, b: complex) -> float:
