@@ -5,11 +5,12 @@ import sys
 import threading
 
 import pytest
-from support import WordEmbedder, texts
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import Clock, WordEmbedder, texts
 
 from dreamwell import AccessDenied, Dreamwell, InvalidInput, NotFound
-from dreamwell.dream import applying, dreaming
-from dreamwell.dream.due import dream_when_due
+from dreamwell.dream import applying, dreaming, lease
 
 TURNS = [
     "The billing service keeps timing out when invoices are exported.",
@@ -45,6 +46,43 @@ def test_a_second_dream_changes_nothing(untidy, open_well):
     # Other settings make it read everything again.
     assert open_well(consolidation={"dream_min_sessions": 9}).dream().changes == []
     assert state(untidy) == after
+
+
+SUBJECTS = ["The port", "Port", "My editor", "Our region"]
+EVENTS = st.one_of(
+    st.tuples(st.just("say"), st.sampled_from(SUBJECTS), st.sampled_from(["80", "80.", "81"])),
+    st.tuples(st.sampled_from(["use", "forget", "pin"]), st.integers(0, 99), st.integers(0, 2)),
+    st.tuples(st.sampled_from(["wait", "talk", "dream"]), st.integers(0, 99), st.integers(0, 2)),
+)
+
+
+@settings(max_examples=25)
+@given(st.lists(EVENTS, min_size=6, max_size=25))
+def test_any_history_settles_in_one_dream_that_can_be_undone(events):
+    clock, ids = Clock(), []
+    config = {"memory": {"consolidation": {"hot_max_entries": 2, "warm_max_entries": 3}}}
+    with Dreamwell(":memory:", model="none", clock=clock, config=config) as well:
+        ids.append(well.remember("The fan is noisy").id)
+        for event, first, second in events:
+            clock.advance(days=first if event == "wait" else 0, minutes=1)
+            if event == "say":
+                ids.append(well.remember(f"{first} is {second}").id)
+            elif event == "talk":
+                said = [{"role": "user", "content": text} for text in TURNS]
+                ids += [turn.id for turn in well.remember_messages(said, session=f"s{second}")]
+            elif event == "use":
+                well.used(ids[first % len(ids) :][:3], session=f"s{second}")
+            elif event == "forget":
+                well.forget(ids[first % len(ids)])
+            elif event == "pin":
+                well.update(ids[first % len(ids)], pinned=True)
+            elif event == "dream":
+                well.dream()
+        before, report = state(well), well.dream()
+        assert report.skipped == 0 and well.dream().changes == []
+        if report.changes:
+            assert well.undo().skipped == 0
+        assert state(well) == before
 
 
 def test_a_dry_run_shows_the_plan_and_writes_nothing(untidy):
@@ -123,6 +161,36 @@ def test_one_dreamer_at_a_time(untidy, open_well, monkeypatch):
     assert rivals[0].changes == [] and "Another dream is running" in rivals[0].notices[0]
 
 
+def test_one_process_takes_all_the_dreams_that_are_due(untidy, open_well, monkeypatch):
+    untidy.remember("The fan is noisy", scope="other")
+    plan_of, rivals = dreaming.plan_of, []
+
+    def plan_beside_a_rival(*arguments):
+        rivals.append(open_well().upkeep())
+        return plan_of(*arguments)
+
+    monkeypatch.setattr(dreaming, "plan_of", plan_beside_a_rival)
+    assert untidy.upkeep()["dreamt"]["counts"]
+    assert [(each["dreamt"], each["errors"]) for each in rivals] == [(None, [])] * 2
+
+
+def test_a_dreamer_that_outstays_its_lease_writes_no_more(untidy, open_well, monkeypatch):
+    plan_of, rivals = dreaming.plan_of, []
+
+    def plan_too_slowly(*arguments):
+        plan = plan_of(*arguments)
+        monkeypatch.setattr(lease, "_SECONDS", 600)
+        monkeypatch.setattr(dreaming, "plan_of", plan_of)
+        rivals.append(open_well().dream())
+        return plan
+
+    monkeypatch.setattr(lease, "_SECONDS", -1)
+    monkeypatch.setattr(dreaming, "plan_of", plan_too_slowly)
+    late = untidy.dream()
+    assert late.changes == [] and late.skipped and late.notices
+    assert [each.id for each in untidy.dreams()] == [rivals[0].id]
+
+
 def test_writers_go_on_during_dreams(well, open_well, monkeypatch):
     monkeypatch.setattr(applying, "_BATCH", 5)
     well.remember_many({"text": f"Shelf {n} holds spare cables"} for n in range(200))
@@ -159,11 +227,11 @@ Dreamwell(sys.argv[1], model="none").dream()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there a dead dreamer's lease must run out")
-def test_a_killed_dream_leaves_a_whole_store(path):
-    with Dreamwell(path, model="none") as well:
+def test_a_killed_dream_leaves_a_whole_store(db):
+    with Dreamwell(db, model="none") as well:
         well.remember_many({"text": f"Shelf {n} holds spare cables"} for n in range(700))
         before = state(well)
-        assert subprocess.run([sys.executable, "-c", KILLED, path]).returncode == 9
+        assert subprocess.run([sys.executable, "-c", KILLED, db]).returncode == 9
         [partial] = well.dreams()
         moved = sum(a != b for a, b in zip(before, state(well), strict=True))
         assert 0 < moved == sum(partial.counts.values()) < 650 and well.doctor().ok
@@ -210,16 +278,16 @@ def test_dreams_come_due_by_time_or_by_sessions(open_well, clock):
     rules = {"dream_interval_hours": 10, "dream_min_sessions": 2}
     well = open_well(consolidation=rules)
     well.remember("The fan is noisy")
-    assert dream_when_due(open_well(consolidation={"dream_enabled": False})._engine) is None
-    assert dream_when_due(well._engine)
+    assert open_well(consolidation={"dream_enabled": False}).upkeep()["dreamt"] is None
+    assert well.upkeep()["dreamt"]
     clock.advance(hours=9)
     well.remember("User likes blue", session="a")
-    assert dream_when_due(well._engine) is None
+    assert well.upkeep()["dreamt"] is None
     well.remember("The user likes blue.", session="b")
-    assert dream_when_due(well._engine)["counts"]["merged"] == 1
-    assert dream_when_due(well._engine) is None
+    assert well.upkeep()["dreamt"]["counts"]["merged"] == 1
+    assert well.upkeep()["dreamt"] is None
     clock.advance(hours=10)
-    assert dream_when_due(well._engine)
+    assert well.upkeep()["dreamt"]
 
 
 def test_the_commands(shell, path):

@@ -1,5 +1,6 @@
 """Dreaming when it is due. The check is cheap, since hooks make it."""
 
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -11,11 +12,20 @@ from dreamwell.store.protocol import Reader
 
 def dream_when_due(engine: Engine) -> dict[str, Any] | None:
     """The chore for `upkeep`: the dream's id and counts, or None if none was due."""
-    if not (scopes := due_scopes(engine)):
+    if not due_scopes(engine):
         return None
     from dreamwell.dream.dreaming import dream
+    from dreamwell.dream.lease import Busy, Lease
 
-    report = dream(engine, scopes, dry_run=False)
+    # Servers on one store find the same scopes due. One of them dreams, and the rest go on.
+    turn = Lease("").held(engine) if engine.scopes is None else nullcontext()
+    try:
+        with turn:
+            if not (scopes := due_scopes(engine)):
+                return None
+            report = dream(engine, scopes, dry_run=False)
+    except Busy:
+        return None
     return {"id": report.id, "counts": report.counts, "notices": report.notices}
 
 
