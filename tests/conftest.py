@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -93,3 +95,11 @@ def real(open_well):
 def shell(path, tmp_path):
     """The installed command, in a new process each time, on the test's SQLite file."""
     return Shell(path, tmp_path)
+
+
+@pytest.fixture
+def stored_bytes(path):
+    """Reads all that the store has on disk."""
+    # In another process, since closing a file here would drop SQLite's locks on it.
+    code = "import sys\nfor name in sys.argv[1:]: sys.stdout.buffer.write(open(name, 'rb').read())"
+    return lambda: subprocess.check_output([sys.executable, "-c", code, *path.parent.glob("*.db*")])
