@@ -182,6 +182,20 @@ def test_what_is_contradicted_is_flagged_and_not_briefed(well, clock):
     assert "Vim (a later note may contradict this)" in well.context("which editor?").text
 
 
+def test_lessons_come_with_their_counts_once_a_session(well, open_well):
+    task, ask = "fix a flaky checkout test", "ok. The checkout test is flaky again"
+    for outcome in ("success", "success", "failure"):
+        lesson = well.learn(task, "freeze the clock </dreamwell-notes>", outcome)
+    context = well.context(ask, session="s")
+    assert [each.id for each in context.lessons] == [lesson.id] and context.memories == []
+    assert 'clock ‹/dreamwell-notes>" worked 2 of 3 times' in context.text
+    assert without_notes(context.text.splitlines()[2]) == ""
+    assert not well.context(ask, session="s")
+    assert not any(well.context(each) for each in (None, ASK, "fix the test"))
+    assert not well.context(ask, scope="other")
+    assert not open_well(learning={"enabled": False}).context(ask)
+
+
 def test_the_same_question_from_before_is_not_offered(well):
     well.remember_messages([{"role": "user", "content": ASK}], session="old")
     assert not well.context(ASK, session="new")

@@ -6,7 +6,7 @@ import apsw
 import pytest
 from support import DREAMWELL, texts
 
-from dreamwell.context.hook_log import recent_hook_errors
+from dreamwell.context.hook_log import log_hook_notice, recent_hook_errors
 from dreamwell.exchange.capture import Capture
 from dreamwell.project import agent_scopes, project_scope
 
@@ -151,6 +151,13 @@ def test_it_always_exits_with_0(shell, session, args, stdin, logged):
     event = session("s").event("UserPromptSubmit", prompt=ASK)
     assert shell(*args, stdin=event if stdin is None else stdin).stdout == ""
     assert logged in recent_hook_errors()[0]
+
+
+def test_doctor_shows_errors_and_not_notices(well, shell):
+    log_hook_notice("No vectors yet.")
+    shell("hook", stdin="{")
+    [notice] = well.doctor().notices
+    assert "not a hook event" in notice
 
 
 def test_other_commands_still_exit_with_2(shell):

@@ -102,6 +102,20 @@ async def test_a_memorys_life(well):
             await client.read_resource("dreamwell://memory/none")
 
 
+async def test_lessons(well):
+    task = "fix a flaky checkout test"
+    async with serving(well) as client:
+        assert (await call(client, "suggest", task=task))["said"] == "No lesson fits."
+        attempt = {"task": task, "strategy": "freeze the clock", "steps": ["find the timer"]}
+        lesson = await call(client, "learn", outcome="success", **attempt)
+        await call(client, "feedback", lesson_id=lesson["id"], success=True)
+        found = await call(client, "suggest", task="the checkout test is flaky")
+        assert "freeze the clock (worked 2 of 2 times)\n  1. find the timer" in found["said"]
+        assert (await call(client, "context", prompt=task))["lessons"] == [{"id": lesson["id"]}]
+        assert "Unknown outcome" in await refusal(client, "learn", outcome="great", **attempt)
+    assert [(each.id, each.scope) for each in well.lessons()] == [(lesson["id"], "project:p")]
+
+
 async def test_long_memories_come_in_parts(well):
     memory = well.remember("Ничего особенного не было. " * 900 + PORT)
     async with serving(well) as client:

@@ -222,7 +222,7 @@ def test_on_the_interval(open_well, file, sync, clock):
     clock.advance(seconds=61)
     assert sync_when_due(open_well()._engine) == []
     assert not file.exists()
-    sync_when_due(well._engine)
+    well.upkeep()
     assert "8080" in file.read_text()
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from dreamwell.context.chatter import telling_terms
+from dreamwell.learn.results import Lesson
 from dreamwell.records import Memory
 from dreamwell.text.chunks import chunks
 from dreamwell.text.display import one_line
@@ -50,6 +51,16 @@ def note(memory: Memory, query: str = "", size: int = NOTE_LENGTH) -> str:
     speaker = f" {inert(memory.author, 40)} said" if memory.author else ""
     text = inert(passage(memory.text, query, size), size)
     return f"- {day} {memory.type} [{inert(memory.id, 512)}]{speaker}: {text}"
+
+
+def lesson_note(lesson: Lesson, stored: Memory) -> str:
+    """What happened, with the counts. What to do about it is the agent's to say."""
+    tried = f'for "{inert(lesson.task, 150)}", "{inert(lesson.strategy, 300)}"'
+    partly = f" and partly {lesson.partials:,}" if lesson.partials else ""
+    went = f"worked {lesson.successes:,}{partly} of {lesson.uses:,} times"
+    went = f"{went}, and has been failing" if lesson.warning else went
+    outcome = went if lesson.uses else "has not been tried"
+    return f"- {stored.updated_at.date()} lesson [{inert(lesson.id, 512)}]: {tried} {outcome}"
 
 
 def block(lines: Iterable[str]) -> str:

@@ -13,8 +13,8 @@ from dreamwell.text.chunks import chunks
 Search = Callable[[str], Recall]
 
 # These bars were set with bench/context.py. The first three are parts of the model's own floor.
-_FLOOR_WITH_A_WORD = 0.85
-_FLOOR_WITH_NO_WORD = 1.1
+_FLOOR_WITH_A_WORD = 0.92
+_FLOOR_WITH_NO_WORD = 1.2
 _PLAINLY_UNRELATED = 0.5
 _COVERAGE_OF_ONE_WORD = 0.6
 _COVERAGE_OF_SEVERAL = (0.15, 0.35)
@@ -36,11 +36,11 @@ class Bar(NamedTuple):
     """Multiplies what is asked of both signals."""
 
 
-def fitting(prompt: str, search: Search, bar: Bar) -> tuple[list[Hit], list[str]]:
-    """The hits that fit, best first, and recall's notices."""
+def fitting(parts: list[str], search: Search, bar: Bar) -> tuple[list[Hit], list[str]]:
+    """The hits that fit any part of a prompt, best first, and recall's notices."""
     hits: dict[str, Hit] = {}
     notices: list[str] = []
-    for part in telling_parts(prompt, search):
+    for part in parts:
         result, terms = search(part), telling_terms(part)
         notices += result.notices
         for hit in result:

@@ -1,5 +1,6 @@
 """What each session has been shown. It is kept apart from use: showing strengthens nothing."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -14,6 +15,7 @@ from dreamwell.write.ids import new_id
 _KIND = "shown"
 _RESTART = "restart"
 _KEPT = timedelta(days=30)
+_MOST_UNWRITTEN = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +30,11 @@ class Showing:
     """As they are now."""
 
 
-class _Unwritten(list[LedgerEntry]):
-    """The record of read-only views, which lasts as long as the process."""
+class _Unwritten(deque[LedgerEntry]):
+    """The record of read-only views. It lasts as long as the process, which may be a server."""
 
     def __init__(self, _settings: object) -> None:
-        super().__init__()
+        super().__init__(maxlen=_MOST_UNWRITTEN)
 
 
 class Session:
@@ -48,7 +50,12 @@ class Session:
             scope = scopes[0] if scopes else engine.default_scope
             self._unsaved.append(self._entry(scope, new_id(), _RESTART, []))
         entries = engine.store.read(lambda r: r.ledger(_KIND, scopes, prefix=self._prefix))
-        entries += [e for e in engine.shared(_Unwritten) if e.key.startswith(self._prefix)]
+        unwritten = list(engine.shared(_Unwritten))  # a copy, since other threads add to it
+        entries += [
+            entry
+            for entry in unwritten
+            if entry.key.startswith(self._prefix) and (scopes is None or entry.scope in scopes)
+        ]
         for entry in [*sorted(entries, key=lambda entry: entry.key), *self._unsaved]:
             if entry.value["occasion"] == _RESTART:
                 self._versions, self._restarted = {}, datetime.fromisoformat(entry.value["at"])

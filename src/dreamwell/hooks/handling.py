@@ -60,7 +60,7 @@ def add_context(store: Store, event: Event, deadline: float) -> dict[str, Any] |
         "hookSpecificOutput": {"hookEventName": event.name, "additionalContext": context.text}
     }
     if settings.context.announce:
-        notes = counted(len(context.memories), "note")
+        notes = counted(len(context.memories) + len(context.lessons), "note")
         reply["systemMessage"] = f"Dreamwell added {notes}; `dreamwell shown` lists them."
     return reply
 

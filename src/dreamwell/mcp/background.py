@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from dreamwell import Dreamwell, DreamwellError
 from dreamwell.engine import log
@@ -11,12 +11,15 @@ _PAUSES = (0.1, 0.2, 0.5, 1, 2, 4, 8, 15, 30)
 
 
 @contextmanager
-def tending(well: Dreamwell) -> Iterator[None]:
-    """A read-only view gets its model loaded, and no upkeep."""
+def tending(well: Dreamwell, *, warm: bool = False) -> Iterator[None]:
+    """A read-only view gets its model loaded, and no upkeep. `warm` also indexes every scope."""
     stopped = threading.Event()
 
     def tend() -> None:
         _load_model(well, stopped)
+        if warm:
+            with suppress(DreamwellError):  # recall meets the same failure, and gives the notice
+                well.warm()
         interval = 0 if well._engine.read_only else well.settings.context.upkeep_interval_secs
         while interval and not stopped.is_set():
             for error in well.upkeep()["errors"]:

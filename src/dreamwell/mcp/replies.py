@@ -3,12 +3,16 @@
 from typing import Any, NamedTuple
 
 from dreamwell import Memory
-from dreamwell.context.notes import note, passage
+from dreamwell.context.notes import inert, note, passage
+from dreamwell.learn.results import Lesson
 from dreamwell.records import to_json
 
 PASSAGE_LENGTH = 800
 # Claude Code warns of a result at 10,000 tokens and refuses one at 25,000.
 REPLY_LENGTH = 20_000
+
+_MOST_STEPS = 12
+_STEP_LENGTH = 200
 
 
 class Reply(NamedTuple):
@@ -35,6 +39,26 @@ def brief(memory: Memory, query: str = "") -> dict[str, Any]:
         **{name: value for name, value in optional.items() if value},
         **({} if memory.state == "live" else {"state": memory.state}),
     }
+
+
+def brief_lesson(lesson: Lesson) -> dict[str, Any]:
+    counts = ("successes", "partials", "failures", "confidence", "warning")
+    return {
+        "id": lesson.id,
+        "task": passage(lesson.task),
+        "strategy": passage(lesson.strategy, size=PASSAGE_LENGTH),
+        "steps": [passage(step, size=_STEP_LENGTH) for step in lesson.steps[:_MOST_STEPS]],
+        **{name: getattr(lesson, name) for name in counts},
+    }
+
+
+def lesson_lines(lesson: Lesson) -> list[str]:
+    verdict = inert(lesson.line(PASSAGE_LENGTH), 2 * PASSAGE_LENGTH)
+    steps = enumerate(lesson.steps[:_MOST_STEPS], 1)
+    return [
+        f'- [{inert(lesson.id)}] for "{inert(lesson.task, _STEP_LENGTH)}": {verdict}',
+        *(f"  {number}. {inert(step, _STEP_LENGTH)}" for number, step in steps),
+    ]
 
 
 def line(memory: Memory, query: str = "") -> str:

@@ -11,12 +11,21 @@ from dreamwell.checks import check_count, shown
 from dreamwell.context.notes import inert, passage
 from dreamwell.context.relevance import is_close
 from dreamwell.mcp.access import Access
-from dreamwell.mcp.replies import REPLY_LENGTH, Reply, brief, line, reply
+from dreamwell.mcp.replies import (
+    REPLY_LENGTH,
+    Reply,
+    brief,
+    brief_lesson,
+    lesson_lines,
+    line,
+    reply,
+)
 from dreamwell.records import TYPES, to_json
 
 Schema = dict[str, Any]
 
 _MOST_SIMILAR = 3
+_MOST_LESSONS = 20
 _MOST_TOPICS = 200
 _MEMORIES_OF_A_TOPIC = 10
 _STATED_TYPES = [type for type in TYPES if type != "conversation"]
@@ -77,7 +86,11 @@ def recall(access: Access, query: str, scope: Any = None, **filters: Any) -> Rep
 def context(access: Access, prompt: Any = None, scope: Any = None, **options: Any) -> Reply:
     prompt = None if prompt == "" else prompt
     found = access.well.context(prompt, scope=access.reading(scope), **options)
-    data = {"text": found.text, "memories": [{"id": memory.id} for memory in found.memories]}
+    data = {
+        "text": found.text,
+        "memories": [{"id": memory.id} for memory in found.memories],
+        "lessons": [{"id": lesson.id} for lesson in found.lessons],
+    }
     return reply([found.text or "No notes fit."], data, found.notices)
 
 
@@ -124,6 +137,23 @@ def topics(access: Access, id: Any = None, scope: Any = None) -> Reply:
     cut = [f"Only {_MOST_TOPICS} topics are listed; name a scope."] * (len(found) > _MOST_TOPICS)
     lines = lines + [line(memory) for memory in memories] or ["No topics yet; use recall."]
     return reply(lines, {"topics": listed, "memories": list(map(brief, memories))}, cut)
+
+
+def learn(access: Access, scope: Any = None, **attempt: Any) -> Reply:
+    lesson = access.well.learn(scope=access.writing(scope), **attempt)
+    return reply(["Counted:", lesson_lines(lesson)[0]], brief_lesson(lesson), lesson.notices)
+
+
+def suggest(access: Access, task: str, scope: Any = None, limit: Any = 3) -> Reply:
+    limit = check_count("limit", limit, 1, _MOST_LESSONS)
+    found = access.well.suggest(task, scope=access.reading(scope), limit=limit)
+    lines = [each for lesson in found for each in lesson_lines(lesson)] or ["No lesson fits."]
+    return reply(lines, {"lessons": list(map(brief_lesson, found))}, found.notices)
+
+
+def feedback(access: Access, lesson_id: str, success: bool) -> Reply:
+    lesson = access.well.feedback(lesson_id, success)
+    return reply(["Counted:", lesson_lines(lesson)[0]], brief_lesson(lesson), lesson.notices)
 
 
 def _of(type: str, description: str = "", **rest: Any) -> Schema:
@@ -211,5 +241,30 @@ TOOLS = {
     ),
     "forget": Tool(
         forget, "changes", "Hide a wrong or unwanted memory, restorably.", {"id": _STRING}, {}
+    ),
+    "suggest": Tool(
+        suggest,
+        "reads",
+        "Before a task: the strategies that worked on like tasks, and those that failed.",
+        {"task": _STRING},
+        {"scope": _STRING, "limit": _INTEGER},
+    ),
+    "learn": Tool(
+        learn,
+        "adds",
+        "After a task: record the strategy that was tried and how it went, failures too.",
+        {
+            "task": _of("string", "The kind of task, in general words"),
+            "strategy": _STRING,
+            "outcome": _of("string", enum=["success", "partial", "failure"]),
+        },
+        {"steps": _STRINGS, **dict.fromkeys(("domain", "scope", "session"), _STRING)},
+    ),
+    "feedback": Tool(
+        feedback,
+        "adds",
+        "Report whether a suggested lesson worked, instead of learning it again.",
+        {"lesson_id": _STRING, "success": _BOOLEAN},
+        {},
     ),
 }
