@@ -112,7 +112,10 @@ def recall(data, sizes):
 
 
 def _recall_at(data, size):
-    baseline, questions = baseline_of(data, size), filler.questions(data)[: 300 if size < 1e6 else 60]
+    baseline, questions = (
+        baseline_of(data, size),
+        filler.questions(data)[: 300 if size < 1e6 else 60],
+    )
     with warm(store(data, size)) as well:
         ours, theirs = interleaved(
             questions, recaller(well), lambda q: baseline.search(q, EMBEDDER.embed_query(q))

@@ -1,5 +1,7 @@
 """The command line. Each module of `commands` is one command, imported only when it runs."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -63,6 +65,9 @@ class _Notices(logging.Handler):
 def main() -> None:
     # Starting BLAS threads takes longer than the small products of one command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage. Looking for some costs a tenth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

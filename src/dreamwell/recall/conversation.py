@@ -7,7 +7,8 @@ worse, a turn's surroundings match than it does itself, so turns and facts share
 import numpy as np
 
 from dreamwell.recall.evidence import REACH, Evidence
-from dreamwell.recall.keywords import B, idf, look_up, saturation
+from dreamwell.recall.keywords import B, idf, saturation
+from dreamwell.recall.ordered import distinct, look_up, starts
 from dreamwell.store.corpus import Array
 from dreamwell.store.protocol import THREAD_SHIFT
 from dreamwell.text.traits import ASKS, ENDS_ASKING, PERSONAL
@@ -22,7 +23,7 @@ def window(evidence: Evidence) -> Array:
     """BM25 of the five turns around this one, read as one text."""
     places = evidence.columns.place[evidence.turns]
     around = places[:, None] + _OFFSETS
-    spanned = np.unique(around)
+    spanned = distinct(around)
     counts = _word_counts(evidence, evidence.matches.place, spanned)
     windows = _WINDOW @ counts[spanned.searchsorted(around)]
     return _against_own(evidence, saturation(windows, 1) @ evidence.matches.rarity)
@@ -31,7 +32,8 @@ def window(evidence: Evidence) -> Array:
 def session(evidence: Evidence) -> Array:
     """BM25 of the whole session, where a word is rare if few sessions have it."""
     matched = evidence.matches.place >> THREAD_SHIFT
-    threads = np.unique(matched[matched > 0])
+    threads = distinct(matched[starts(matched)])  # the turns of a session mostly come together
+    threads = threads[threads > 0]
     counts = _word_counts(evidence, matched, threads)
     scores = saturation(counts, 1) @ idf(np.count_nonzero(counts, axis=0), len(threads))
     own_threads = evidence.columns.place[evidence.turns] >> THREAD_SHIFT
@@ -41,7 +43,8 @@ def session(evidence: Evidence) -> Array:
 def session_meaning(evidence: Evidence) -> Array:
     """The vector score of the session's nearest turn."""
     turns, own = evidence.turns, evidence.meaning[evidence.turns]
-    _, thread = np.unique(evidence.columns.place[turns] >> THREAD_SHIFT, return_inverse=True)
+    threads = evidence.columns.place[turns] >> THREAD_SHIFT
+    thread = distinct(threads).searchsorted(threads)
     nearest = np.zeros(len(own))
     np.maximum.at(nearest, thread, own)
     return _for_turns(evidence, nearest[thread] - own)

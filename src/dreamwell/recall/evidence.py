@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dreamwell.recall.keywords import KeywordScores, Matches, find_matches, keyword_scores, look_up
+from dreamwell.recall.keywords import KeywordScores, Matches, find_matches, keyword_scores
 from dreamwell.recall.meaning import Bearing, bearing_of, closeness
+from dreamwell.recall.ordered import among, distinct, look_up
 from dreamwell.recall.query import Query
 from dreamwell.store.corpus import Array, Columns, Corpus, Totals, best
 from dreamwell.store.filters import Filter
@@ -81,7 +82,7 @@ def gather(reader: Reader, corpus: Corpus, request: Request) -> Evidence:
     scores = keyword_scores(matches, totals)
     found = [_best_by_keyword(scores, scores.wanted, depth), dated[: request.limit]]
     if len(dated):
-        found.append(_best_by_keyword(scores, np.isin(scores.number, dated), depth))
+        found.append(_best_by_keyword(scores, among(distinct(dated), scores.number), depth))
 
     bearing: Bearing | None = None
     if request.vector is not None:
@@ -105,7 +106,7 @@ def gather(reader: Reader, corpus: Corpus, request: Request) -> Evidence:
             notices.append(_late("substring"))
     found.append(np.array(containing, np.int64))
 
-    columns = _with_neighbours(corpus, np.unique(np.concatenate(found)), where)
+    columns = _with_neighbours(corpus, distinct(*found), where)
     numbers = columns.number
     keyword = _share_of_best(look_up(scores.number, scores.score, numbers))
     meaning, similarity = np.zeros(len(numbers)), np.full(len(numbers), np.nan)
@@ -123,7 +124,7 @@ def gather(reader: Reader, corpus: Corpus, request: Request) -> Evidence:
         meaning=meaning,
         similarity=similarity,
         relevance=np.maximum(keyword, _share_of_best(meaning)),
-        substring=np.isin(numbers, containing) if containing else np.zeros(len(numbers), bool),
+        substring=among(distinct(found[-1]), numbers),
         lanes=lanes,
         notices=notices,
     )
@@ -165,7 +166,7 @@ def _needle(request: Request, matches: Matches, totals: Totals) -> str | None:
     needle = normalise(text[1:-1] if len(text) > 2 and text[0] == text[-1] == '"' else text)
     enough = request.limit if totals.memories <= _CHEAP_TO_SCAN else 1
     hits = matches.number[matches.wanted & matches.exact]
-    short = len(hits) < enough * len(matches.rarity) + 1 and len(np.unique(hits)) < enough
+    short = len(hits) < enough * len(matches.rarity) + 1 and len(distinct(hits)) < enough
     return needle if short and len(needle) <= _LONGEST_NEEDLE else None
 
 
@@ -175,8 +176,8 @@ def _with_neighbours(corpus: Corpus, numbers: Array, where: Filter) -> Columns:
     places = columns.place[columns.place > 0]
     if not len(places):
         return columns
-    around = np.unique(places[:, None] + np.arange(-REACH, REACH + 1))
-    return corpus.columns(np.union1d(numbers, corpus.at(around)), where)
+    around = distinct(places[:, None] + np.arange(-REACH, REACH + 1))
+    return corpus.columns(distinct(numbers, corpus.at(around)), where)
 
 
 def _late(lane: str) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dreamwell.recall.ordered import starts
 from dreamwell.store.corpus import Array, Corpus, Totals
 from dreamwell.store.filters import Filter
 from dreamwell.text.terms import Word
@@ -96,18 +97,3 @@ def saturation(frequency: Array, relative_length: Array | float) -> Array:
     """1 for one occurrence in a text of average length; at most 1 + K1."""
     saturated: Array = frequency * (K1 + 1) / (frequency + K1 * (1 - B + B * relative_length))
     return saturated
-
-
-def starts(ordered: Array) -> Array:
-    """Where each run of equal values begins."""
-    changes = np.ones(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
-    return np.flatnonzero(changes)
-
-
-def look_up(keys: Array, values: Array, wanted: Array, missing: float = 0.0) -> Array:
-    """The values of the wanted keys, given rising keys."""
-    if not len(keys):
-        return np.full(wanted.shape, missing)
-    at = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
-    return np.where(keys[at] == wanted, values[at], missing)

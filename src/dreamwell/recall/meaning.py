@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dreamwell.recall.keywords import look_up, starts
+from dreamwell.recall.ordered import look_up, starts
 from dreamwell.store.corpus import LOTS, Array, Corpus, unit_length
 
 _SAMPLE = 128

@@ -12,11 +12,10 @@ from dreamwell.text.terms import Token, language_of, tokenise
 from dreamwell.text.time_phrases import find_time_phrase
 from dreamwell.text.traits import is_personal
 
-_QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
+_QUOTED = r'["“„«「]([^"“”„«»「」]+)["”“»」]'
 # A hyphen alone does not make an identifier: "well-known" is two plain words.
 _CODE_LIKE = re.compile(r"[\d_./:@+#]")
 _ADDRESSING = r"(?i)\b(?:your?|ты|вы|네가|너가?)\b|你"
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Query(NamedTuple):
@@ -39,14 +38,17 @@ class Query(NamedTuple):
 def read_query(text: object, now: datetime, preferred_language: str) -> Query:
     if not isinstance(text, str):
         raise InvalidInput(f"The query must be a string, not {shown(text)}.")
-    text = _SURROGATE.sub("\ufffd", text).replace("\0", " ").strip()
+    if not text.isascii():
+        text = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    text = text.replace("\0", " ").strip()
     if (size := len(text.encode())) > MAX_QUERY_BYTES:
         raise InvalidInput(
             f"The query is {size:,} bytes, over the limit of {MAX_QUERY_BYTES:,}; shorten it."
         )
     tokens = tokenise(text)
     identifiers = [t.text for t in tokens if t.kind == "identifier" and _CODE_LIKE.search(t.text)]
-    literals = (" ".join(fold(each).split()) for each in [*_QUOTED.findall(text), *identifiers])
+    quoted = re.findall(_QUOTED, text) if '"' in text or not text.isascii() else []
+    literals = (" ".join(fold(each).split()) for each in [*quoted, *identifiers])
     phrase = find_time_phrase(text, now)
     return Query(
         text,

@@ -1,6 +1,7 @@
 """The ranking: named signals over the candidates, joined by one table of weights."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -80,7 +81,7 @@ def author(evidence: Evidence) -> Array:
     authors = evidence.columns.author
     names = set(authors.tolist()) - {None}
     said = {fold(token.text) for token in evidence.query.tokens} if names else set()
-    named = {name for name in names if _is_named(name, said)}
+    named = {name for name in names if not said.isdisjoint(_ways_to_name(name))}
     return _by_no_one_else(authors, named)
 
 
@@ -127,7 +128,7 @@ CONVERSATION_SIGNALS: list[Signal] = [
 
 
 def signal_values(evidence: Evidence) -> dict[str, Array]:
-    """Every signal that needs no text. `rerank` adds `exact` and `attention` for the best."""
+    """Every signal that needs no text. `exact` and `attention` are added for the best."""
     signals = SIGNALS + CONVERSATION_SIGNALS if evidence.turns.any() else SIGNALS
     return {signal.__name__: signal(evidence) for signal in signals}
 
@@ -155,10 +156,11 @@ def reciprocal_rank_shares(evidence: Evidence, k: int) -> dict[str, Array]:
     return shares
 
 
-def _is_named(name: str, said: set[str]) -> bool:
-    """By the first or last part of the name, in any script: "Ana" names "Ana Silva"."""
+@lru_cache(maxsize=1024)
+def _ways_to_name(name: str) -> frozenset[str]:
+    """The first or last part of the name, in any script: "Ana" names "Ana Silva"."""
     parts = [words_of(part)[:1] for part in name.split()]
-    return any(len(word) > 1 and word in said for part in parts[:1] + parts[-1:] for word in part)
+    return frozenset(word for part in parts[:1] + parts[-1:] for word in part if len(word) > 1)
 
 
 def _by_no_one_else(authors: Array, named: set[str]) -> Array:

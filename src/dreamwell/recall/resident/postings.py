@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dreamwell.recall.keywords import starts
+from dreamwell.recall.ordered import starts
 from dreamwell.store.corpus import Array
 
 _GROWTH = 4

@@ -15,13 +15,11 @@ from dreamwell.text.periods import Period
 
 Rule: TypeAlias = tuple[str, Callable[[re.Match[str], datetime], Period]]
 
-# A cheap test for each language, so that most queries never load its rules.
-_CUES = {
-    "english": r"\d|day|week|month|year|quarter|hour|minute|night|morning|noon|evening|tomorrow"
-    r"|spring|summer|autumn|fall|winter|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)",
-    "korean": "[가-힣]",
-    "russian": "[а-я]",
-}
+_MONTH_CUES = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_SEASON_CUES = "spring summer autumn fall winter".split()
+_RELATIVE_CUES = (
+    "day week month year quarter hour minute night morning noon evening tomorrow".split()
+)
 
 
 class Phrase(NamedTuple):
@@ -36,13 +34,27 @@ def find_time_phrase(text: str, now: datetime) -> Phrase | None:
 
 
 def _phrases(text: str, now: datetime) -> Iterator[Phrase]:
-    for language, cue in _CUES.items():
-        if not re.search(cue, text):
-            continue
-        rules: list[Rule] = import_module(f"{__name__}.{language}").RULES
-        for pattern, period_of in rules:
-            if match := re.search(pattern, text):
-                try:
-                    yield Phrase(match[0], period_of(match, now))
-                except (ValueError, OverflowError):
-                    continue  # "30 February" is not a date
+    for pattern, period_of in _rules_worth_trying(text):
+        if match := re.search(pattern, text):
+            try:
+                yield Phrase(match[0], period_of(match, now))
+            except (ValueError, OverflowError):
+                continue  # "30 February" is not a date
+
+
+def _rules_worth_trying(text: str) -> Iterator[Rule]:
+    """Compiling every pattern would take a one-shot command longer than its search."""
+    digits = any(map(str.isdigit, text))
+    month = any(cue in text for cue in _MONTH_CUES)
+    groups = (
+        (digits, "english", "NUMERIC"),
+        (digits and month, "english", "DATES"),
+        (month, "english", "MONTHS"),
+        (any(cue in text for cue in _SEASON_CUES), "english", "SEASONS"),
+        (any(cue in text for cue in _RELATIVE_CUES), "english", "RELATIVE"),
+        (not text.isascii() and any("가" <= each <= "힣" for each in text), "korean", "RULES"),
+        (not text.isascii() and any("а" <= each <= "я" for each in text), "russian", "RULES"),
+    )
+    for is_cued, language, name in groups:
+        if is_cued:
+            yield from getattr(import_module(f"{__name__}.{language}"), name)

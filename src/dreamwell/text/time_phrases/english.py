@@ -43,7 +43,7 @@ def _number(digits: str | None) -> int | None:
     return int(digits) if digits else None
 
 
-RULES: list[Rule] = [
+NUMERIC: list[Rule] = [
     (
         r"(?<![\w.-])((?:19|20)\d\d)[-/](\d\d)(?:[-/](\d\d))?(?![\w-])",
         lambda m, now: dated(now, int(m[1]), int(m[2]), _number(m[3])),
@@ -53,6 +53,12 @@ RULES: list[Rule] = [
         lambda m, now: dated(now, int(m[3]), int(m[2]), int(m[1])),
     ),
     (
+        rf"(?:^(?=\d+$)|\b(?:in|during|throughout|year|early|late|mid)[ -]){_YEAR}",
+        lambda m, now: dated(now, int(m[1]), None),
+    ),
+]
+DATES: list[Rule] = [
+    (
         rf"\b{_DAY} (?:of )?{_MONTH}{_NOT_A_VERB}(?:\.?,? ?{_YEAR})?",
         lambda m, now: dated(now, _number(m[3]), _month(m[2]), int(m[1])),
     ),
@@ -61,6 +67,8 @@ RULES: list[Rule] = [
         lambda m, now: dated(now, _number(m[3]), _month(m[1]), int(m[2])),
     ),
     (rf"\b{_MONTH}\.?,? (?:of )?{_YEAR}", lambda m, now: dated(now, int(m[2]), _month(m[1]))),
+]
+MONTHS: list[Rule] = [
     (
         rf"\b{_MONTH},? (?:of )?(last|this) year\b",
         lambda m, now: dated(now, now.year + _OFFSETS[m[2]], _month(m[1])),
@@ -69,10 +77,8 @@ RULES: list[Rule] = [
         rf"(?:^(?=\w+$)|\b(?:in|during|last|early|late|mid|(?:end|start) of)[ -]){_MONTH}",
         lambda m, now: dated(now, None, _month(m[1])),
     ),
-    (
-        rf"(?:^(?=\d+$)|\b(?:in|during|throughout|year|early|late|mid)[ -]){_YEAR}",
-        lambda m, now: dated(now, int(m[1]), None),
-    ),
+]
+SEASONS: list[Rule] = [
     (
         rf"\b{_SEASON},? (?:of )?{_YEAR}",
         lambda m, now: season(now, _SEASONS[m[1]], int(m[2])),
@@ -81,6 +87,8 @@ RULES: list[Rule] = [
         rf"\b(last|this|(?:in|during|over)(?: the)?) {_SEASON}\b",
         lambda m, now: season(now, _SEASONS[m[2]], past=m[1] == "last"),
     ),
+]
+RELATIVE: list[Rule] = [
     (r"\b(?:the )?day before yesterday\b", lambda m, now: calendar(now, "day", -2)),
     (r"\b(?:yesterday|last night)\b", lambda m, now: calendar(now, "day", -1)),
     (
