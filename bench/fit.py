@@ -55,6 +55,10 @@ def example(engine, name, question):
     return selection.search(engine.store, work)
 
 
+def examples_of(well, sets):
+    return [example(well._engine, name, q) for name, each in sets.items() for q in each]
+
+
 def fit(examples):
     """Each set gets a sharpness of its own, or easy sets would inflate the signals they use."""
     by_set = {name: [e for e in examples if e.set == name] for name in {e.set for e in examples}}
@@ -119,7 +123,7 @@ def main():
     options = parser.parse_args()
     sets = questions_by_set(options.data)
     with open_store(store_of_all(options.data, options.model), options.model) as well:
-        examples = [example(well._engine, name, q) for name, each in sets.items() for q in each]
+        examples = examples_of(well, sets)
 
     weights = fit(examples)
     print(

@@ -30,7 +30,8 @@ def store_of_all(data, model):
 
 def open_store(path, model, **recall):
     recall = {"resident": "always", "deadline_secs": 60.0, **recall}
-    return Dreamwell(path, model=model, config={"memory": {"recall": recall}})
+    memory = {"recall": recall, "cache_max_entries": 100_000, "cache_ttl_secs": 86_400}
+    return Dreamwell(path, model=model, config={"memory": memory})
 
 
 def table(rows):

@@ -1,0 +1,103 @@
+"""Recall on every labelled set, all in one store and under one set of weights.
+
+    bench/quality DATA
+
+Prints the baseline, the default, `deep` and keywords only, then what each signal earns.
+"""
+
+import argparse
+from datetime import UTC, datetime
+from functools import cache
+from statistics import fmean
+from unittest.mock import patch
+
+import numpy as np
+from baseline import Baseline
+from fit import FITTED, cross_validated, examples_of
+from sets import open_store, questions_by_set, store_of_all, table
+
+from dreamwell import Hit, Memory, Recall
+from dreamwell.recall.evaluate import CUTOFFS, evaluate
+from dreamwell.recall.signals import WEIGHTS
+
+
+def dreamwell_asker(well, **options):
+    return lambda q: well.recall(q.text, scope=q.scope, now=q.now, **options)
+
+
+def baseline_asker(well):
+    """A database for each scope. As there, a long text has one vector: that of its beginning."""
+    model, now = well._engine.models.current(), datetime.now(UTC)
+
+    @cache
+    def baseline_of(scope):
+        memories = list(well.list(scope=scope))
+        chunks = well._engine.store.read(lambda r: r.vectors(model.name, [m.id for m in memories]))
+        vectors = [np.frombuffer(chunks[m.id][0].vector, "<f4") for m in memories]
+        texts = [f"{m.author}: {m.text}" if m.author else m.text for m in memories]
+        baseline = Baseline(":memory:", len(vectors[0]))
+        baseline.add([m.key for m in memories], texts, vectors)
+        return baseline
+
+    def ask(question):
+        found = baseline_of(question.scope).search(
+            question.text, model.embed_query(question.text, 60)
+        )
+        memories = [Memory(id=k, text=text, created_at=now, updated_at=now) for k, text in found]
+        return Recall([Hit(memory, 0, {}) for memory in memories], [], [])
+
+    return ask
+
+
+def measure(sets, ask):
+    """For each set, its recall at each cut-off."""
+    reports = {name: evaluate(questions, ask) for name, questions in sets.items()}
+    return {name: [report[f"recall@{k}"] for k in CUTOFFS] for name, report in reports.items()}
+
+
+def rankers_table(columns):
+    rows = [["R@1 / R@5 / R@10", *columns]]
+    for name in columns["Default"]:
+        cells = (" / ".join(f"{x:.3f}"[-5:].lstrip("0") for x in c[name]) for c in columns.values())
+        rows.append([name, *cells])
+    return table(rows)
+
+
+def signals_table(sets, ask, default):
+    rows = [["Change in R@5 without", *sets, "Mean"]]
+    for signal in [*FITTED, "exact", "substring"]:
+        with patch.dict(WEIGHTS, {signal: 0}):
+            without = measure(sets, ask)
+        changes = [without[name][1] - default[name][1] for name in sets]
+        cells = (f"{change:+.3f}" if round(change, 3) else "" for change in changes)
+        rows.append([f"`{signal}`", *cells, f"{fmean(changes):+.4f}"])
+    return table(rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data")
+    parser.add_argument("--model", default="minilm")
+    options = parser.parse_args()
+    sets, path = questions_by_set(options.data), store_of_all(options.data, options.model)
+    with open_store(path, options.model) as well, open_store(path, "none") as keywords:
+        examples = examples_of(well, sets)
+        held_out = cross_validated(examples)
+        columns = {
+            "Baseline": measure(sets, baseline_asker(well)),
+            "Default": measure(sets, dreamwell_asker(well)),
+            "Scope held out": {
+                name: held_out[[e.set == name for e in examples]].mean(axis=0) for name in sets
+            },
+            "`deep`": measure(sets, dreamwell_asker(well, deep=True)),
+            "`--model none`": measure(sets, dreamwell_asker(keywords)),
+        }
+        print(rankers_table(columns), end="\n\n", flush=True)
+        english = [n for n, each in sets.items() if fmean(q.text.isascii() for q in each) > 0.9]
+        default, deep = (fmean(columns[c][n][1] for n in english) for c in ("Default", "`deep`"))
+        print(f"Mean R@5 of {', '.join(english)}: default {default:.3f}, deep {deep:.3f}\n")
+        print(signals_table(sets, dreamwell_asker(well), columns["Default"]))
+
+
+if __name__ == "__main__":
+    main()
