@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-from dreamwell.records import Memory
+from dreamwell.records import LESSON_TYPES, Memory
 from dreamwell.store.filters import Filter, Scopes
 from dreamwell.text.dates import from_microseconds, to_microseconds
 
@@ -91,5 +91,7 @@ def condition(where: Filter, *, indexed: bool = True) -> tuple[str, list[Any]]:
         ("(expires_at IS NULL OR expires_at > ?)", _microseconds(where.unexpired_at)),
     ]
     tests = [(test, value) for test, value in tests if value is not None]
+    if set(where.types) <= set(LESSON_TYPES):  # spelt out, so that SQLite takes their own index
+        scope += " AND type IN ('lesson', 'attempt')"
     sql = " AND ".join([scope, *(test for test, _ in tests)])
     return sql, [*values, *(value for _, value in tests)]

@@ -46,6 +46,7 @@ MIGRATIONS = (
     CREATE INDEX memories_by_time ON memories (scope, created_at);
     CREATE UNIQUE INDEX memories_by_key ON memories (scope, key) WHERE key IS NOT NULL;
     CREATE INDEX memories_by_fingerprint ON memories (fingerprint) WHERE key IS NULL;
+    CREATE INDEX lessons_by_scope ON memories (scope) WHERE type IN ('lesson', 'attempt');
     CREATE INDEX memories_by_place ON memories (place) WHERE place > 0;
     CREATE INDEX memories_by_successor ON memories (replaced_by) WHERE replaced_by IS NOT NULL;
 
