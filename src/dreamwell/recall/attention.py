@@ -11,24 +11,29 @@ import numpy as np
 
 from dreamwell.embed.model import Model
 from dreamwell.records import Memory
-from dreamwell.store.corpus import Array
+from dreamwell.store.corpus import Array, unit_length
 from dreamwell.text.chunks import best_passage
 
 DEPTH = 20
-_BLOCK = 4  # memories whose token vectors are held at once
+_BLOCK = 5  # memories whose token vectors are held at once
+_LEAST_SPREAD = 0.03  # a token that every candidate matches alike must not decide by its noise
 
 
 def attention(model: Model, query: str, memories: Sequence[Memory], deadline: float) -> Array:
     """One value for each memory. Raises ModelError if the model fails or is late."""
     [asking] = model.embed_tokens([query], deadline - time.monotonic())
-    matches = []
-    for start in range(0, len(memories), _BLOCK):
-        texts = [
-            _passage(memory, query, model.chunk_size) for memory in memories[start : start + _BLOCK]
-        ]
-        for tokens in model.embed_tokens(texts, deadline - time.monotonic()):
-            matches.append((asking @ tokens.T).max(axis=1))
-    values: Array = np.array(matches).mean(axis=1) * 10
+    passages = [_passage(memory, query, model.chunk_size) for memory in memories]
+    centre, rows = None, []
+    for start in range(0, len(passages), _BLOCK):
+        block = model.embed_tokens(passages[start : start + _BLOCK], deadline - time.monotonic())
+        if centre is None:  # what the best memories' tokens share cannot tell them apart
+            centre = np.concatenate([asking, *block]).mean(axis=0)
+            asking = unit_length(asking - centre)
+        rows += [(asking @ unit_length(each - centre).T).max(axis=1, initial=0) for each in block]
+    # A z-score for each query token keeps the scale the same under any model.
+    matches = np.array(rows)
+    z_scores = (matches - matches.mean(axis=0)) / (matches.std(axis=0) + _LEAST_SPREAD)
+    values: Array = z_scores.sum(axis=1) / max(len(asking), 1)
     values -= values.min()
     return values
 

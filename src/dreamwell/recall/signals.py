@@ -35,7 +35,8 @@ WEIGHTS = {
     "opening": 0.132,
     "personal": 0.066,
     "question": -0.053,
-    "attention": 0.1,
+    # Chosen from a grid: any value from 0.1 to 0.3 does about as well.
+    "attention": 0.2,
     # Set by rule, since the labelled sets have no such queries: literal text beats a near miss.
     "exact": 0.5,
     "substring": 0.25,
