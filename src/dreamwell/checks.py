@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import count
 from numbers import Integral, Real
 from typing import Any
 
@@ -108,7 +109,7 @@ def check_metadata(value: object) -> dict[str, Any]:
     """A copy, made only of what JSON gives back unchanged."""
     if not isinstance(value, Mapping):
         raise InvalidInput(f"The metadata must be a JSON object, not {shown(value)}.")
-    copy: dict[str, Any] = _json_copy(value, 1)
+    copy: dict[str, Any] = _json_copy(value, 1, count())
     try:
         size = utf8_size("metadata", json.dumps(copy, ensure_ascii=False, separators=(",", ":")))
     except ValueError as error:
@@ -121,7 +122,13 @@ def check_metadata(value: object) -> dict[str, Any]:
     return copy
 
 
-def _json_copy(value: object, depth: int) -> Any:
+def _json_copy(value: object, depth: int, copied: Iterator[int]) -> Any:
+    # Lists that share their items can stand for more values than memory holds.
+    if next(copied) > MAX_METADATA_BYTES:
+        raise InvalidInput(
+            f"The metadata is over the limit of {MAX_METADATA_BYTES:,} bytes; move the bulk into "
+            "the text."
+        )
     if isinstance(value, Mapping | list | tuple) and depth > MAX_METADATA_DEPTH:
         raise InvalidInput(
             f"The metadata is nested over the limit of {MAX_METADATA_DEPTH} levels; flatten it."
@@ -129,9 +136,9 @@ def _json_copy(value: object, depth: int) -> Any:
     if isinstance(value, Mapping):
         if not all(isinstance(key, str) for key in value):
             raise InvalidInput("The metadata has a key that is not a string; convert it.")
-        return {key: _json_copy(item, depth + 1) for key, item in value.items()}
+        return {key: _json_copy(item, depth + 1, copied) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_json_copy(item, depth + 1) for item in value]
+        return [_json_copy(item, depth + 1, copied) for item in value]
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float) and math.isfinite(value):
