@@ -113,7 +113,7 @@ def test_room_in_a_tier_is_filled_from_below_and_pins_need_none(open_well):
     assert tiers(well) == {"hot": 3, "warm": 2}
 
 
-def test_many_dreams_keep_the_hot_tier_small_free_of_scraps_and_still(well, clock):
+def test_many_dreams_and_syncs_leave_a_small_still_file_with_no_scraps(well, clock, tmp_path):
     well.remember_many(
         {"text": f"git checkout fix-{n}" if n % 4 == 0 else f"Shelf {n} holds spare cables"}
         for n in range(1000)
@@ -121,10 +121,15 @@ def test_many_dreams_keep_the_hot_tier_small_free_of_scraps_and_still(well, cloc
     scrap = well.remember("ls -la build")
     for session in "abcde":
         well.used(scrap.id, session=session)
-    well.dream()
-    for _ in range(29):
+    files = set()
+    for round in range(30):
+        assert bool(well.dream().changes) == (round == 0)
+        well.sync(tmp_path, scope="global")
+        files.add((tmp_path / "MEMORY.md").read_bytes())
         clock.advance(hours=1)
-        assert well.dream().changes == []
+    [file] = files
+    assert len(file) <= 25_000 and file.count(b"\n") <= 200
+    assert b"Shelf" in file and b"git checkout" not in file and b"ls -la" not in file
     hot = [memory.text for memory in well.list() if memory.tier == "hot"]
     assert len(hot) == 50 and not any(map(is_scrap, hot))
 

@@ -39,6 +39,13 @@ def test_topics_gather_a_theme_and_are_named_by_its_words(request, door):
     assert found == THEMES.keys()
 
 
+def test_a_briefing_ends_with_the_general_topics(well):
+    fill(well)
+    well.dream()
+    briefing = well.context().text
+    assert all(f"{topic.label} (6)" in briefing for topic in well.topics()[1:4])
+
+
 def test_topics_can_be_read_before_a_dream_and_follow_later_ones(well):
     assert well.topics() == []
     fill(well)
