@@ -92,7 +92,7 @@ def update_topics(engine: Engine, scope: str, changed: Collection[int] | None) -
 
     def save(writer: Writer) -> None:
         # A label must not bring back a word of a memory that was erased while the tree grew.
-        _, numbers = writer.changes(position)
+        _, numbers = writer.changes(position, (scope,))
         if numbers is None or len(writer.by_number(numbers)) < len(numbers):
             return
         for kind in (ledger.TOPICS, ledger.TOPIC_INDEX):

@@ -6,6 +6,7 @@ Capabilities are written against the store protocol, so they are confined withou
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -13,6 +14,7 @@ from dreamwell.errors import AccessDenied
 from dreamwell.records import Memory
 from dreamwell.store.filters import Filter, Scopes
 from dreamwell.store.protocol import (
+    Census,
     Chunk,
     Cursor,
     Indexed,
@@ -80,6 +82,10 @@ class ConfinedStore:
     def backup(self, target: Path) -> None:
         self._whole_store().backup(target)
 
+    def loading(self) -> AbstractContextManager[None]:
+        self._require_writable()
+        return self._whole_store().loading()
+
     def close(self) -> None:
         """The store belongs to whoever opened it."""
 
@@ -123,6 +129,12 @@ class _ConfinedReader:
 
     def by_number(self, numbers: Sequence[int]) -> dict[int, Memory]:
         return self._visible(self._reader.by_number(numbers))
+
+    def indexed(self, ids: Sequence[str]) -> dict[str, Indexed]:
+        return self._reader.indexed(list(self.get(ids)))
+
+    def census(self) -> Census:
+        return self._reader.census() if self._scopes is None else _refuse_whole_store()
 
     def page(
         self, where: Filter, limit: int, order: Order = "written", after: Cursor | None = None
@@ -176,8 +188,8 @@ class _ConfinedReader:
     def corpus(self, scopes: Scopes, model: str | None) -> Corpus:
         return self._reader.corpus(self._within(scopes), model)
 
-    def changes(self, since: object) -> tuple[object, list[int] | None]:
-        return self._reader.changes(since)
+    def changes(self, since: object, scopes: Scopes = None) -> tuple[object, list[int] | None]:
+        return self._reader.changes(since, self._within(scopes))
 
     def index_rows(
         self, scopes: Scopes, numbers: Sequence[int] | None, after: int = 0, limit: int = -1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
@@ -26,6 +27,11 @@ THREAD_SHIFT = 28
 
 WHOLE_SCOPE = "*"
 """In `LedgerEntry.about`: made from the whole scope, so erasing any of its memories deletes it."""
+
+UNFINISHED_COPY = "unfinished copy"
+"""The kind of ledger entry that lets a copy go on into a store that is not empty."""
+LOCAL_KINDS = (UNFINISHED_COPY, "dream-lease", "dream-mark", "topic-index", "topics")
+"""Ledger entries that go by one store's numbers or log. A copy leaves them to be made again."""
 
 
 class Indexed(NamedTuple):
@@ -71,6 +77,14 @@ class LedgerEntry(NamedTuple):
     """Ids of memories. Erasing any of them deletes the entry; export carries it with the first."""
 
 
+class Census(NamedTuple):
+    memories: int
+    revisions: int
+    vectors: int
+    ledger: dict[str, int]
+    """Entries by scope, without the `LOCAL_KINDS`."""
+
+
 class Reader(Protocol):
     """One consistent snapshot. Look-ups leave out what they do not find."""
 
@@ -84,6 +98,12 @@ class Reader(Protocol):
 
     def by_number(self, numbers: Sequence[int]) -> dict[int, Memory]:
         """By the number under which searches know a memory. Numbers rise in writing order."""
+
+    def indexed(self, ids: Sequence[str]) -> dict[str, Indexed]:
+        """As they were put."""
+
+    def census(self) -> Census:
+        """All that the store holds, counted row by row."""
 
     def page(
         self, where: Filter, limit: int, order: Order = "written", after: Cursor | None = None
@@ -134,10 +154,11 @@ class Reader(Protocol):
     def corpus(self, scopes: Scopes, model: str | None) -> Corpus:
         """The scopes as ranking sees them, searched in the database."""
 
-    def changes(self, since: object) -> tuple[object, list[int] | None]:
+    def changes(self, since: object, scopes: Scopes = None) -> tuple[object, list[int] | None]:
         """The change log's position, and the numbers changed since an earlier position.
 
         None for the numbers if `since` is None or the log no longer reaches back to it.
+        A position is JSON data. Numbers from outside `scopes` may be left out.
         """
 
     def index_rows(
@@ -198,5 +219,8 @@ class Store(Protocol):
         """Give back free space, and with it every remnant of what was deleted."""
 
     def backup(self, target: Path) -> None: ...
+
+    def loading(self) -> AbstractContextManager[None]:
+        """For filling an empty store: an index that is quicker built at once waits for the end."""
 
     def close(self) -> None: ...

@@ -98,7 +98,7 @@ class Selection:
 
     def _caught_up(self, reader: Reader) -> "ResidentIndex | None":
         index = self._index
-        position, changed = reader.changes(self._position)
+        position, changed = reader.changes(self._position, self.scopes)
         if index is None or changed == []:
             return index
         # Until the changes are all in, the index is not to be trusted by a later call.

@@ -4,13 +4,20 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import apsw
 import numpy as np
 
+from dreamwell.store.arrays import (
+    columns_of,
+    numbers_of,
+    owners_and_vectors,
+    postings_of,
+    totals_of,
+)
 from dreamwell.store.corpus import LOT_STEP, LOTS, Array, Columns, Postings, Totals, best, quantise
 from dreamwell.store.filters import Filter, Scopes
+from dreamwell.store.rows import RANKED
 from dreamwell.store.sqlite.connections import until
 from dreamwell.store.sqlite.reader import MODEL, SqliteReader
 from dreamwell.store.sqlite.rows import EACH, batch, condition, in_scopes
@@ -30,8 +37,7 @@ class SqliteCorpus:
             f"SELECT language, sum(memories), sum(length) FROM totals WHERE {test} GROUP BY 1",
             *values,
         )
-        languages = {language: memories for language, memories, _ in rows}
-        return Totals(sum(languages.values()), sum(row[2] for row in rows), languages)
+        return totals_of(rows)
 
     def embedded(self) -> tuple[int, int]:
         return self._reader.count_vectors(self._model, self._scopes), self._width
@@ -53,8 +59,7 @@ class SqliteCorpus:
             WHERE {within} AND (state = 'live' OR wanted)""",
             *(*wanted_values, batch(terms), *scope_values),
         )
-        term, number, frequency, length, place, passes = np.array(rows, np.int64).reshape(-1, 6).T
-        return Postings(term, number, frequency, length, place, passes.astype(bool))
+        return postings_of(rows)
 
     def nearest(self, vector: Array, where: Filter, limit: int, deadline: float) -> Array:
         connection = self._reader.connection
@@ -71,28 +76,26 @@ class SqliteCorpus:
                 ORDER BY vec_distance_l2(vector, ?), number DESC LIMIT ?""",
                 *(*values, vector.astype("<f4").tobytes(), limit),
             )
-        return _numbers(found)
+        return numbers_of(found)
 
     def newest(self, where: Filter, limit: int) -> Array:
         test, values = condition(where._replace(scopes=self._scopes))
         sql = f"""SELECT number FROM memories WHERE {test}
             ORDER BY created_at DESC, number DESC LIMIT ?"""
-        return _numbers(self._reader.rows(sql, *values, limit))
+        return numbers_of(self._reader.rows(sql, *values, limit))
 
     def at(self, places: Array) -> Array:
         sql = f"SELECT number FROM memories WHERE place > 0 AND place IN {EACH}"
-        return _numbers(self._reader.rows(sql, batch(places.tolist())))
+        return numbers_of(self._reader.rows(sql, batch(places.tolist())))
 
     def columns(self, numbers: Array, where: Filter) -> Columns:
         wanted, values = condition(where._replace(scopes=self._scopes), indexed=False)
         rows = self._reader.rows(
-            f"""SELECT number, length, place, created_at, importance, access_count, centrality,
-                traits, coalesce({wanted}, 0) AS wanted, author
+            f"""SELECT {RANKED}, coalesce({wanted}, 0) AS wanted, author
             FROM memories WHERE number IN {EACH} AND (state = 'live' OR wanted) ORDER BY number""",
             *(*values, batch(numbers.tolist())),
         )
-        kinds = (*[np.int64] * 4, np.float32, np.int32, np.float32, np.uint8, bool, object)
-        return Columns(*(np.array([row[i] for row in rows], kind) for i, kind in enumerate(kinds)))
+        return columns_of(rows)
 
     def vectors(self, numbers: Array) -> tuple[Array, Array]:
         owners, vectors = self._reader.index_vectors(self._model, numbers.tolist())
@@ -107,16 +110,6 @@ class SqliteCorpus:
             *(*values, cut, self._model),
         )
         return quantise(owners_and_vectors(rows)[1])
-
-
-def owners_and_vectors(rows: Sequence[tuple[Any, ...]]) -> tuple[Array, Array]:
-    """From rows of (number, vector)."""
-    values = np.frombuffer(b"".join([row[1] for row in rows]), "<f4")
-    return _numbers(rows), values.reshape(len(rows), -1 if rows else 0)
-
-
-def _numbers(rows: Sequence[tuple[Any, ...]]) -> Array:
-    return np.array([row[0] for row in rows], np.int64)
 
 
 def _scan(rows: apsw.Cursor, vector: Array, limit: int) -> Array:

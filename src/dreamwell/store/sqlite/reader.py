@@ -8,12 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 import apsw
 
-from dreamwell.records import Memory, memory_from_json
+from dreamwell.records import Memory
 from dreamwell.store.filters import Filter, Scopes
-from dreamwell.store.protocol import Chunk, Cursor, LedgerEntry, Order, Revision
+from dreamwell.store.protocol import Census, Chunk, Cursor, Indexed, LedgerEntry, Order, Revision
+from dreamwell.store.rows import (
+    CENSUS,
+    FIELDS,
+    LAST,
+    LEDGER_CENSUS,
+    RANKED,
+    chunks_of,
+    letter_cases,
+    memory_of,
+    paging,
+    revisions_of,
+)
 from dreamwell.store.sqlite.connections import until
-from dreamwell.store.sqlite.rows import EACH, FIELDS, batch, condition, in_scopes, memory_of
-from dreamwell.text.dates import from_microseconds
+from dreamwell.store.sqlite.rows import EACH, batch, condition, in_scopes
 
 if TYPE_CHECKING:
     from dreamwell.store.corpus import Array, Corpus, IndexRow
@@ -22,7 +33,6 @@ MODEL = "(SELECT model FROM models WHERE name = ?)"
 _HAS_VECTORS = f"EXISTS (SELECT 1 FROM vectors v WHERE v.number = m.number AND model = {MODEL})"
 _GROUPS = {name: name for name in ("scope", "type", "state", "tier", "session", "author")}
 _GROUPS["day"] = "date(created_at / 1000000, 'unixepoch')"
-_LAST = 2**63 - 1
 
 
 class SqliteReader:
@@ -58,15 +68,23 @@ class SqliteReader:
         )
         return {row[-1]: memory_of(row) for row in rows}
 
+    def indexed(self, ids: Sequence[str]) -> dict[str, Indexed]:
+        rows = self.rows(
+            f"""SELECT {FIELDS}, terms, length, language, traits, fingerprint
+            FROM memories JOIN terms USING (number) WHERE id IN {EACH}""",
+            batch(ids),
+        )
+        return {row[0]: Indexed(memory_of(row), *row[-5:]) for row in rows}
+
+    def census(self) -> Census:
+        [(memories, revisions, vectors)] = self.rows(CENSUS)
+        return Census(memories, revisions, vectors, dict(self.rows(LEDGER_CENSUS)))
+
     def page(
         self, where: Filter, limit: int, order: Order = "written", after: Cursor | None = None
     ) -> tuple[list[Memory], Cursor | None]:
         test, values = condition(where)
-        if order == "written":
-            keys, rest, start = "number", "number > ? ORDER BY number", after or (0,)
-        else:
-            keys, start = "created_at, number", after or (_LAST, _LAST)
-            rest = "(created_at, number) < (?, ?) ORDER BY created_at DESC, number DESC"
+        keys, rest, start = paging(order, after)
         # Keys first, so that a sort never carries the texts.
         found = self.rows(
             f"SELECT {keys} FROM memories WHERE {test} AND {rest} LIMIT ?", *values, *start, limit
@@ -91,15 +109,12 @@ class SqliteReader:
         return [scope for (scope,) in rows]
 
     def revisions(self, ids: Sequence[str]) -> dict[str, list[Revision]]:
-        found: dict[str, list[Revision]] = {}
-        for id, at, change, before in self.rows(
+        rows = self.rows(
             f"""SELECT id, at, change, before FROM memories JOIN revisions USING (number)
             WHERE id IN {EACH} ORDER BY revisions.rowid""",
             batch(ids),
-        ):
-            revision = Revision(from_microseconds(at), change, memory_from_json(json.loads(before)))
-            found.setdefault(id, []).append(revision)
-        return found
+        )
+        return revisions_of(rows)
 
     def ledger(
         self,
@@ -151,7 +166,7 @@ class SqliteReader:
         rows = self.rows(
             f"""SELECT number, {_HAS_VECTORS} FROM memories m WHERE {test} AND number < ?
             ORDER BY number DESC LIMIT ?""",
-            *(model, *values, before or _LAST, span),
+            *(model, *values, before or LAST, span),
         )
         lacking = self.by_number([number for number, has_vectors in rows if not has_vectors])
         return list(lacking.values()), rows[-1][0] if len(rows) == span else None
@@ -165,14 +180,12 @@ class SqliteReader:
         )
 
     def vectors(self, model: str, ids: Sequence[str]) -> dict[str, list[Chunk]]:
-        found: dict[str, list[Chunk]] = {}
-        for id, digest, vector in self._each(
+        rows = self._each(
             f"""SELECT id, digest, vector FROM memories JOIN vectors USING (number)
             WHERE id = ? AND model = {MODEL} ORDER BY chunk""",
             [(id, model) for id in dict.fromkeys(ids)],
-        ):
-            found.setdefault(id, []).append(Chunk(digest, vector))
-        return found
+        )
+        return chunks_of(rows)
 
     def containing(self, needle: str, where: Filter, limit: int, deadline: float) -> list[int]:
         test, values = condition(where)
@@ -190,7 +203,7 @@ class SqliteReader:
 
         return SqliteCorpus(self, scopes, model)
 
-    def changes(self, since: object) -> tuple[object, list[int] | None]:
+    def changes(self, since: object, scopes: Scopes = None) -> tuple[object, list[int] | None]:
         [(latest,)] = self.rows("SELECT coalesce(max(position), 0) FROM changes")
         if not isinstance(since, int) or since > latest:
             return latest, None
@@ -210,8 +223,7 @@ class SqliteReader:
         test, values = in_scopes(scopes, indexed=numbers is None)
         which, value = ("> ?", after) if numbers is None else (f"IN {EACH}", batch(numbers))
         rows = self.rows(
-            f"""SELECT number, length, place, created_at, importance, access_count, centrality,
-                traits, expires_at, type, language, session, author, terms, labels
+            f"""SELECT {RANKED}, expires_at, type, language, session, author, terms, labels
             FROM memories JOIN terms USING (number)
             WHERE {test} AND state = 'live' AND number {which} ORDER BY number LIMIT ?""",
             *(*values, value, limit),
@@ -219,7 +231,7 @@ class SqliteReader:
         return list(map(IndexRow._make, rows))
 
     def index_vectors(self, model: str, numbers: Sequence[int]) -> tuple[Array, Array]:
-        from dreamwell.store.sqlite.corpus import owners_and_vectors
+        from dreamwell.store.arrays import owners_and_vectors
 
         return owners_and_vectors(
             self.rows(
@@ -237,6 +249,6 @@ def _substring_test(needle: str) -> tuple[str, str]:
         return r"LIKE ? ESCAPE '\'", f"%{escaped}%"
     parts = []
     for each in needle:
-        cases = {form for form in (each, each.lower(), each.upper()) if len(form) == 1}
-        parts.append(f"[{''.join(sorted(cases))}]" if len(cases) > 1 or each in "*?[" else each)
+        cases = letter_cases(each)
+        parts.append(f"[{cases}]" if len(cases) > 1 or each in "*?[" else each)
     return "GLOB ?", f"*{''.join(parts)}*"

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
@@ -118,6 +119,9 @@ class SqliteStore:
                     copy.close()
             except apsw.Error as error:
                 raise StoreError(explain(error, str(target))) from error
+
+    def loading(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def close(self) -> None:
         self._connections.close()

@@ -1,12 +1,9 @@
 """Changes inside one transaction. `store.protocol.Writer` says what each must do."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import count
+from typing import Any
 
-from dreamwell.errors import ModelError
-from dreamwell.records import Memory
-from dreamwell.store.filters import labels_of
 from dreamwell.store.protocol import (
     THREAD_SHIFT,
     WHOLE_SCOPE,
@@ -15,60 +12,27 @@ from dreamwell.store.protocol import (
     LedgerEntry,
     Revision,
 )
+from dreamwell.store.putting import COLUMNS, Stored, changed_totals, require_width, sort_out
+from dreamwell.store.rows import dumps, revision_row
 from dreamwell.store.sqlite.reader import MODEL, SqliteReader
-from dreamwell.store.sqlite.rows import EACH, FIELDS, batch, dumps, row_of
-from dreamwell.text.dates import to_microseconds
+from dreamwell.store.sqlite.rows import EACH, batch
 
 # An index further behind than this is quicker to load afresh.
 _CHANGES_KEPT = 100_000
 
-_COLUMNS = f"length, place, language, traits, fingerprint, labels, {FIELDS}"
-_MARKS = ", ".join("?" for _ in _COLUMNS.split(","))
-
-
-class _Stored(NamedTuple):
-    number: int
-    id: str
-    scope: str
-    session: str | None
-    author: str | None
-    state: str
-    language: str
-    length: int
-    place: int
-    fingerprint: int | None
-    text: str
-    terms: str | None
+_MARKS = ", ".join("?" for _ in COLUMNS.split(","))
 
 
 class SqliteWriter(SqliteReader):
     def put(self, rows: Sequence[Indexed]) -> None:
         stored = self._stored([row.memory.id for row in rows])
         [(number,)] = self.rows("SELECT coalesce(max(number), 0) FROM memories")
-        last_places: dict[tuple[str, str], int] = {}
-        retermed: list[tuple[int, str | None, str | None]] = []
-        inserts, updates, stale = [], [], []
-        for row in rows:
-            memory, old = row.memory, stored.get(row.memory.id)
-            values = (
-                *(row.length, self._place(memory, old, last_places), row.language, row.traits),
-                old.fingerprint if old and row.fingerprint is None else row.fingerprint,
-                " ".join(labels_of(memory.tags, memory.metadata)),
-                *row_of(memory),
-            )
-            if old is None:
-                number += 1
-                inserts.append((*values, number))
-                retermed.append((number, None, row.terms))
-                continue
-            updates.append((*values, old.number))
-            if old.terms != row.terms:
-                retermed.append((old.number, old.terms, row.terms))
-            if (old.text, old.author) != (memory.text, memory.author):
-                stale.append((old.number,))
-        self._each(f"UPDATE memories SET ({_COLUMNS}) = ({_MARKS}) WHERE number = ?", updates)
-        self._each(f"INSERT INTO memories ({_COLUMNS}, number) VALUES ({_MARKS}, ?)", inserts)
-        self._each("DELETE FROM vectors WHERE number = ?", stale)
+        inserts, updates, retermed, stale = sort_out(
+            rows, stored, count(number + 1), self._last_place
+        )
+        self._each(f"UPDATE memories SET ({COLUMNS}) = ({_MARKS}) WHERE number = ?", updates)
+        self._each(f"INSERT INTO memories ({COLUMNS}, number) VALUES ({_MARKS}, ?)", inserts)
+        self._each("DELETE FROM vectors WHERE number = ?", [(number,) for number in stale])
         self._replace_terms(retermed)
         self._count(added=rows, removed=stored.values())
         self._log(values[-1] for values in updates + inserts)
@@ -76,10 +40,7 @@ class SqliteWriter(SqliteReader):
     def add_revisions(self, revisions: Sequence[Revision]) -> None:
         self._each(
             "INSERT INTO revisions SELECT number, ?, ?, ? FROM memories WHERE id = ?",
-            [
-                (to_microseconds(at), change, dumps(before.to_json()), before.id)
-                for at, change, before in revisions
-            ],
+            [(*revision_row(each), each.before.id) for each in revisions],
         )
 
     def delete(self, ids: Sequence[str]) -> None:
@@ -104,11 +65,7 @@ class SqliteWriter(SqliteReader):
         width = len(chunks[numbers[0][1]][0].vector) // 4
         self.rows("INSERT OR IGNORE INTO models (name, width) VALUES (?, ?)", model, width)
         [(code, stored_width)] = self.rows("SELECT model, width FROM models WHERE name = ?", model)
-        if width != stored_width:
-            raise ModelError(
-                f"The model {model} now gives {width} dimensions, but its stored vectors have "
-                f"{stored_width}; run `dreamwell reindex`."
-            )
+        require_width(model, width, stored_width)
         numbers.sort()
         self._each(
             "DELETE FROM vectors WHERE number = ? AND model = ?", [(n, code) for n, _ in numbers]
@@ -155,32 +112,24 @@ class SqliteWriter(SqliteReader):
         )
         self._log([None])
 
-    def _stored(self, ids: Sequence[str]) -> dict[str, _Stored]:
+    def _stored(self, ids: Sequence[str]) -> dict[str, Stored]:
         rows = self._each(
-            f"""SELECT {", ".join(_Stored._fields)} FROM memories LEFT JOIN terms USING (number)
+            f"""SELECT {", ".join(Stored._fields)} FROM memories LEFT JOIN terms USING (number)
             WHERE id = ?""",
             [(id,) for id in ids],
         )
-        return {row[1]: _Stored(*row) for row in rows}
+        return {row[1]: Stored(*row) for row in rows}
 
-    def _place(self, memory: Memory, old: _Stored | None, last: dict[tuple[str, str], int]) -> int:
-        """A turn keeps its place; one that is new to its session goes to the end."""
-        if memory.type != "conversation" or memory.session is None:
-            return 0
-        name = (memory.scope, memory.session)
-        if old and old.place and (old.scope, old.session) == name:
-            return old.place
-        if name not in last:
-            self.rows("INSERT OR IGNORE INTO threads (scope, session) VALUES (?, ?)", *name)
-            [(last[name],)] = self.rows(
-                f"""SELECT coalesce((
-                    SELECT max(place) FROM memories WHERE place > 0
-                    AND place > thread << {THREAD_SHIFT} AND place < (thread + 1) << {THREAD_SHIFT}
-                ), thread << {THREAD_SHIFT}) FROM threads WHERE scope = ? AND session = ?""",
-                *name,
-            )
-        last[name] += 1
-        return last[name]
+    def _last_place(self, scope: str, session: str) -> int:
+        self.rows("INSERT OR IGNORE INTO threads (scope, session) VALUES (?, ?)", scope, session)
+        [(place,)] = self.rows(
+            f"""SELECT coalesce((
+                SELECT max(place) FROM memories WHERE place > 0
+                AND place > thread << {THREAD_SHIFT} AND place < (thread + 1) << {THREAD_SHIFT}
+            ), thread << {THREAD_SHIFT}) FROM threads WHERE scope = ? AND session = ?""",
+            *(scope, session),
+        )
+        return int(place)
 
     def _replace_terms(self, changes: Sequence[tuple[int, str | None, str | None]]) -> None:
         """Each change is (number, old terms, new terms)."""
@@ -194,24 +143,17 @@ class SqliteWriter(SqliteReader):
         )
         self._each("INSERT INTO terms_index (rowid, terms) VALUES (?, ?)", new)
 
-    def _count(self, added: Iterable[Indexed], removed: Iterable[_Stored]) -> None:
+    def _count(self, added: Iterable[Indexed], removed: Collection[Stored]) -> None:
         """Keep `totals` true. A scope has rows there for as long as it has any memory."""
-        memories: Counter[tuple[str, str]] = Counter()
-        lengths: Counter[tuple[str, str]] = Counter()
-        deltas = [(1, r.memory.scope, r.memory.state, r.language, r.length) for r in added]
-        deltas += [(-1, old.scope, old.state, old.language, old.length) for old in removed]
-        for sign, scope, state, language, length in deltas:
-            memories[scope, language] += sign * (state == "live")
-            lengths[scope, language] += sign * (state == "live") * length
         self._each(
             """INSERT INTO totals VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
             SET memories = memories + excluded.memories, length = length + excluded.length""",
-            [(*name, count, lengths[name]) for name, count in memories.items()],
+            changed_totals(added, removed),
         )
         self._each(
             """DELETE FROM totals
             WHERE scope = ?1 AND NOT EXISTS (SELECT 1 FROM memories WHERE scope = ?1)""",
-            [(scope,) for scope in {scope for sign, scope, *_ in deltas if sign < 0}],
+            [(scope,) for scope in {old.scope for old in removed}],
         )
 
     def _log(self, numbers: Iterable[Any]) -> None:
