@@ -13,6 +13,8 @@ from dreamwell import Dreamwell
 MODEL_CACHE = os.environ.get("DREAMWELL_MODEL_CACHE") or str(
     user_cache_path("dreamwell", appauthor=False) / "models"
 )
+POSTGRES = os.environ.get("DREAMWELL_TEST_POSTGRES")
+NO_POSTGRES = "Skipped PostgreSQL: set DREAMWELL_TEST_POSTGRES, or run under scripts/postgres."
 
 settings.register_profile(
     "seeded",
@@ -22,6 +24,28 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "postgres: runs on the server in DREAMWELL_TEST_POSTGRES")
+
+
+def pytest_generate_tests(metafunc):
+    """The contract suite: what uses a store, and never its file, runs on both back ends."""
+    needs = set(metafunc.fixturenames)
+    if POSTGRES and "db" in needs and needs.isdisjoint({"path", "postgres"}):
+        on_server = pytest.param("postgres", marks=pytest.mark.postgres)
+        metafunc.parametrize("db", [pytest.param("path", id="sqlite"), on_server], indirect=True)
+
+
+def pytest_itemcollected(item):
+    if {"postgres", "own_server"} & set(item.fixturenames):
+        item.add_marker(pytest.mark.postgres)
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not POSTGRES:
+        terminalreporter.write_line(NO_POSTGRES)
 
 
 @pytest.fixture(autouse=True)
@@ -49,9 +73,22 @@ def path(tmp_path):
 
 
 @pytest.fixture
-def db(path):
-    """The address of an empty store, for tests that hold on every back end."""
-    return path
+def postgres():
+    """The address of an empty store on the test server: a schema of its own."""
+    if not POSTGRES:
+        pytest.skip(NO_POSTGRES)
+    import psycopg
+
+    schema = f"test_{os.urandom(8).hex()}"
+    yield f"{POSTGRES}{'&' if '?' in POSTGRES else '?'}schema={schema}"
+    with psycopg.connect(POSTGRES) as connection:
+        connection.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+
+
+@pytest.fixture
+def db(request):
+    """The address of an empty store. A test that takes `path` too is about the SQLite file."""
+    return request.getfixturevalue(getattr(request, "param", "path"))
 
 
 @pytest.fixture
@@ -92,9 +129,9 @@ def real(open_well):
 
 
 @pytest.fixture
-def shell(path, tmp_path):
-    """The installed command, in a new process each time, on the test's SQLite file."""
-    return Shell(path, tmp_path)
+def shell(db, tmp_path):
+    """The installed command, in a new process each time, on the test's store."""
+    return Shell(db, tmp_path)
 
 
 @pytest.fixture

@@ -146,7 +146,7 @@ def test_a_large_index_loads_behind_the_sql_path(well, monkeypatch):
     assert len(well.recall("note")) == 2
 
 
-def test_an_index_that_the_log_has_left_behind_is_loaded_again(well, loads, monkeypatch):
+def test_an_index_that_the_log_has_left_behind_is_loaded_again(well, path, loads, monkeypatch):
     monkeypatch.setattr(writer, "_CHANGES_KEPT", 5)
     assert well.warm()
     well.remember_many({"text": f"note {n}"} for n in range(8))

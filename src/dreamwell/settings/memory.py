@@ -32,6 +32,20 @@ class SqliteSettings(Table):
 
 
 @dataclass(frozen=True)
+class PostgresSettings(Table):
+    connections: int = setting(8, "The most connections that one process holds.", low=1, high=1000)
+    timeout_secs: float = setting(
+        30.0,
+        "How long a call waits for a lock, or for the server to come back.",
+        low=0.001,
+        high=86_400,
+    )
+    exact_up_to: int = setting(
+        5000, "Scopes with more embedded memories than this are searched through the HNSW index."
+    )
+
+
+@dataclass(frozen=True)
 class RecallSettings(Table):
     fusion: str = setting(
         "score",
@@ -74,6 +88,7 @@ class Settings(Table):
     cache_max_entries: int = setting(10_000, "How many queries' vectors are kept.")
 
     sqlite: SqliteSettings = field(default_factory=SqliteSettings)
+    postgres: PostgresSettings = field(default_factory=PostgresSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)
     context: ContextSettings = field(default_factory=ContextSettings)

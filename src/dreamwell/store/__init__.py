@@ -1,14 +1,33 @@
 """Where memories are kept. All SQL lives below this package, behind `protocol.Store`."""
 
-from dreamwell.errors import InvalidInput
+from dreamwell.errors import InvalidInput, StoreError
 from dreamwell.settings import Settings
 from dreamwell.store.protocol import Store
 
+_POSTGRES = ("postgresql://", "postgres://")
+# Taken for a path, a mistyped address would become a file with a password for its name.
+_NEARLY_POSTGRES = ("postgresql:", "postgres:", "host=", "dbname=", "user=", "password=")
+
+
+def is_file_address(address: str) -> bool:
+    return "://" not in address and not address.lstrip().startswith(_NEARLY_POSTGRES)
+
 
 def open_store(address: str, settings: Settings) -> Store:
-    if "://" in address:
-        scheme = address.partition("://")[0]
-        raise InvalidInput(f"A store cannot be a {scheme}:// address; give a path or :memory:.")
-    from dreamwell.store.sqlite.store import SqliteStore
+    if is_file_address(address):
+        from dreamwell.store.sqlite.store import SqliteStore
 
-    return SqliteStore(address, settings.sqlite)
+        return SqliteStore(address, settings.sqlite)
+    if not address.startswith(_POSTGRES):
+        raise InvalidInput(
+            "That address names no kind of store; give a path, :memory: or "
+            "postgresql://USER:PASSWORD@HOST/DATABASE."
+        )
+    try:
+        from dreamwell.store.postgres.store import PostgresStore
+    except ImportError as error:
+        raise StoreError(
+            f"PostgreSQL's driver cannot be loaded ({error}); "
+            "run `pip install 'dreamwell[postgres]'`."
+        ) from error
+    return PostgresStore(address, settings.postgres)

@@ -25,7 +25,7 @@ from dreamwell.well.writing import Writing
 class Dreamwell(Writing, Reading, Briefing, Dreaming, Learning, Exchanging, Caring):
     """A store of memories. Safe to share between threads, and its file between processes.
 
-    `db` is a path or ":memory:"; by default, a file in the user's data folder.
+    `db` is a path, ":memory:" or "postgresql://…"; by default, a file in the user's data folder.
     `model` is a name such as "auto", "minilm" or "none", or an `Embedder` of your own.
     `config` is a TOML file, or a mapping of the same shape.
     `clock` returns an aware datetime.

@@ -97,6 +97,7 @@ class AsyncDreamwell:
     pull_model = _awaitable(Dreamwell.pull_model)
     upkeep = _awaitable(Dreamwell.upkeep)
     backup = _awaitable(Dreamwell.backup)
+    copy_to = _awaitable(Dreamwell.copy_to)
     compact = _awaitable(Dreamwell.compact)
     close = _awaitable(Dreamwell.close)
 

@@ -11,6 +11,7 @@ from dreamwell.recall.filtering import scopes_of
 from dreamwell.well.facet import AnyPath, Facet, path_of
 
 if TYPE_CHECKING:
+    from dreamwell.care.copying import Copied
     from dreamwell.care.doctor import Diagnosis
 
 
@@ -63,6 +64,15 @@ class Caring(Facet):
         from dreamwell.care.backup import backup
 
         return backup(self._engine, path_of(path), overwrite=overwrite)
+
+    def copy_to(self, db: AnyPath) -> Copied:
+        """Copy the whole store, with vectors and history, to an empty file or PostgreSQL database.
+
+        If it is stopped, the next call goes on from there. The counts are verified at the end.
+        """
+        from dreamwell.care.copying import copy_to
+
+        return copy_to(self._engine, db)
 
     def compact(self) -> dict[str, int]:
         """Give free space back to the disk; returns the size in bytes before and after."""

@@ -1,0 +1,1 @@
+"""The store in a PostgreSQL database with pgvector. docs/postgres.md describes it."""

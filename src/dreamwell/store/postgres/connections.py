@@ -1,0 +1,119 @@
+"""A pool of connections that outlasts a restart of the server, and a fork."""
+
+import logging
+import math
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeAlias
+
+import psycopg
+from psycopg.pq import TransactionStatus
+from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
+
+from dreamwell.errors import StoreError
+from dreamwell.settings.memory import PostgresSettings
+from dreamwell.store.postgres.address import Address
+from dreamwell.store.postgres.explaining import explain, explain_refusal
+
+Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
+
+# The pool backs off between attempts. Giving up early lets the next caller start afresh.
+_RECONNECT_SECS = 0.25
+_WAIT_SECS = 1.0
+
+# The pool logs each failed attempt; the caller gets one error if they all fail.
+logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
+
+
+class Lost(Exception):
+    """The connection broke. The server rolls back a transaction that it was not told to commit."""
+
+
+class Connections:
+    def __init__(self, address: Address, settings: PostgresSettings) -> None:
+        self.location = address.location
+        self._size = settings.connections
+        # Nothing outlives a transaction, not even a prepared statement, so a pooler may stand
+        # between. Planning each time also suits scopes of very different sizes.
+        self._options = {
+            "connect_timeout": math.ceil(min(settings.timeout_secs, 10)),
+            **address.options,
+            "autocommit": True,
+            "prepare_threshold": None,
+        }
+        self._pools: dict[int, ConnectionPool[Connection]] = {}
+        self._closed = False
+
+    def connect(self) -> Connection:
+        """Outside the pool, which would hide why the server refuses."""
+        try:
+            return psycopg.connect(**self._options)
+        except psycopg.Error as error:
+            raise StoreError(explain_refusal(error, self.location)) from None
+
+    @contextmanager
+    def borrow(self, deadline: float) -> Iterator[Connection]:
+        pool, connection = self._take(deadline)
+        try:
+            yield connection
+        except psycopg.Error as error:
+            if connection.broken:
+                pool.drain()  # the others are likely dead too
+                raise Lost from error
+            raise
+        finally:
+            if connection.info.transaction_status != TransactionStatus.IDLE:
+                with suppress(psycopg.Error):  # the pool discards what cannot be rolled back
+                    connection.rollback()
+            pool.putconn(connection)
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.Error as error:
+            raise StoreError(explain(error, self.location)) from error
+        except Lost as error:
+            raise StoreError(
+                f"The connection to {self.location} was lost; check the server and try again."
+            ) from error
+
+    def close(self) -> None:
+        self._closed = True
+        if pool := self._pools.get(os.getpid()):
+            pool.close()
+
+    def _take(self, deadline: float) -> tuple[ConnectionPool[Connection], Connection]:
+        while not self._closed:
+            pool, left = self._pool(), deadline - time.monotonic()
+            try:
+                return pool, pool.getconn(_WAIT_SECS)
+            except PoolClosed:
+                break
+            except PoolTimeout:
+                if left <= _WAIT_SECS:
+                    self.connect().close()
+                    raise StoreError(
+                        f"All connections to {self.location} are in use; try again, or raise "
+                        "memory.postgres.connections."
+                    ) from None
+        raise StoreError(f"The store {self.location} has been closed; open it again.")
+
+    def _pool(self) -> ConnectionPool[Connection]:
+        """After a fork, the parent's connections may be neither used nor closed."""
+        if os.getpid() not in self._pools:
+            fresh: ConnectionPool[Connection] = ConnectionPool(
+                kwargs=self._options,
+                min_size=0,
+                max_size=self._size,
+                open=False,
+                reconnect_timeout=_RECONNECT_SECS,
+                num_workers=1,
+            )
+            self._pools.setdefault(os.getpid(), fresh)
+        pool = self._pools[os.getpid()]
+        if pool.closed and not self._closed:
+            pool.open()
+        return pool

@@ -1,0 +1,88 @@
+"""The store protocol on PostgreSQL."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from dreamwell.settings.memory import PostgresSettings, SqliteSettings
+from dreamwell.store.copying import copy_all
+from dreamwell.store.postgres import health
+from dreamwell.store.postgres.address import read_address
+from dreamwell.store.postgres.connections import Connection, Connections
+from dreamwell.store.postgres.reader import PostgresReader
+from dreamwell.store.postgres.schema import TABLES, prepare
+from dreamwell.store.postgres.transactions import Transactions
+from dreamwell.store.postgres.writer import PostgresWriter
+from dreamwell.store.protocol import Reader, Writer
+
+T = TypeVar("T")
+
+
+class PostgresStore:
+    def __init__(self, url: str, settings: PostgresSettings) -> None:
+        address = read_address(url)
+        self._settings = settings
+        self._tables = [f'"{address.schema}".{table}' for table in TABLES]
+        self._connections = Connections(address, settings)
+        self._loading = False
+        with self._connections.explained(), self._connections.connect() as connection:
+            search_path = prepare(connection, address)
+        self._transactions = Transactions(self._connections, search_path, settings.timeout_secs)
+
+    @property
+    def location(self) -> str:
+        return self._connections.location
+
+    def read(self, work: Callable[[Reader], T]) -> T:
+        return self._read(work)
+
+    def _read(self, work: Callable[[PostgresReader], T]) -> T:
+        exact_up_to = self._settings.exact_up_to
+        return self._transactions.read(lambda each: work(PostgresReader(each, exact_up_to)))
+
+    def write(self, work: Callable[[Writer], T], *, durable: bool = True) -> T:
+        return self._transactions.write(lambda each: work(self._writer(each)), durable=durable)
+
+    def _write_alone(self, work: Callable[[PostgresWriter], None]) -> None:
+        self._transactions.write(lambda each: work(self._writer(each)), durable=True, alone=True)
+
+    def _writer(self, connection: Connection) -> PostgresWriter:
+        return PostgresWriter(connection, self._settings.exact_up_to, indexing=not self._loading)
+
+    def size(self) -> int:
+        sql = "SELECT sum(pg_total_relation_size(name))::bigint FROM unnest(?::text[]) name"
+        return int(self._read(lambda reader: reader.rows(sql, self._tables))[0][0])
+
+    def check(self) -> list[str]:
+        return self._read(health.problems)
+
+    def rebuild_indexes(self) -> None:
+        self._write_alone(health.rebuild)
+
+    def compact(self) -> None:
+        # VACUUM FULL would shut every scope out, and the WAL would keep its copies all the same.
+        self._maintain("VACUUM (SKIP_LOCKED)")
+
+    def backup(self, target: Path) -> None:
+        """As a SQLite file, which any Dreamwell can open and `copy` can bring back."""
+        from dreamwell.store.sqlite.store import SqliteStore
+
+        with closing(SqliteStore(str(target), SqliteSettings())) as file:
+            self.read(lambda reader: copy_all(reader, file, lambda _done: None))
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        self._loading = True
+        try:
+            yield
+        finally:
+            self._loading = False
+        self._write_alone(health.index_vectors)
+        self._maintain("VACUUM (ANALYZE)")
+
+    def close(self) -> None:
+        self._connections.close()
+
+    def _maintain(self, command: str) -> None:
+        self._transactions.outside(f"{command} {', '.join(self._tables)}")
