@@ -1,0 +1,1 @@
+"""The HTTP server: MCP, a JSON API and the web page."""
