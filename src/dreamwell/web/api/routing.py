@@ -1,0 +1,70 @@
+"""What the routes have in common."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Depends, Query, Request
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field
+
+from dreamwell import Dreamwell
+
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+MOST_ON_A_PAGE = 1000
+
+
+class Error(BaseModel):
+    error: str = Field(description="The cause and the fix.")
+
+
+class Router(APIRouter):
+    def __init__(self, tag: str) -> None:
+        super().__init__(
+            prefix="/api",
+            tags=[tag],
+            # Only for the description. The guard has checked the token by now.
+            dependencies=[Depends(HTTPBearer(auto_error=False))],
+            responses={"4XX": {"model": Error}, 503: {"model": Error}},
+        )
+
+    def reads(self, name: str, result: Any) -> Callable[[F], F]:
+        """`result` describes the reply, which `to_json` makes, as at every other door."""
+        return self.get(f"/{name}", responses={200: {"model": result}})
+
+    def takes(self, name: str, result: Any) -> Callable[[F], F]:
+        return self.post(f"/{name}", responses={200: {"model": result}})
+
+
+class Arguments(BaseModel):
+    """A call's arguments. A misspelt one is an error; the library checks the values."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    def given(self, *left_out: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.model_fields_set - {*left_out}}
+
+
+class ById(Arguments):
+    id: str
+
+
+class InScopes(Arguments):
+    scope: list[str] | None = Field(None, description="By default, all that the token reaches.")
+
+
+class Paged(Arguments):
+    limit: int = Field(50, ge=1, le=MOST_ON_A_PAGE)
+    cursor: str | None = Field(None, description='The "next" of the page before.')
+
+
+async def _view(request: Request) -> Dreamwell:
+    well: Dreamwell = request.state.well
+    return well
+
+
+Well = Annotated[Dreamwell, Depends(_view)]
+"""The store as far as the request's token reaches."""
+
+FromQuery = Annotated[T, Query()]

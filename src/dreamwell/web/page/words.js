@@ -1,0 +1,47 @@
+// Numbers, dates and the product's terms, as a reader sees them.
+
+export const TYPES = [
+  "fact",
+  "preference",
+  "decision",
+  "user_profile",
+  "knowledge",
+  "skill",
+  "episode",
+  "session",
+  "conversation",
+];
+
+const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
+const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+
+export const day = (time) => DAY.format(new Date(time));
+export const moment = (time) => MOMENT.format(new Date(time));
+export const number = (value) => value.toLocaleString("en");
+export const percent = (fraction) => `${Math.round(100 * fraction)}%`;
+export const spaced = (name) => name.replaceAll("_", " ");
+export const titled = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const sum = (values) => values.reduce((total, each) => total + each, 0);
+
+export function counted(count, one, many = `${one}s`) {
+  return `${number(count)} ${count === 1 ? one : many}`;
+}
+
+export const memories = (count) => counted(count, "memory", "memories");
+
+export function shortened(text, length) {
+  const start = [...text.slice(0, 2 * length + 1)];
+  return start.length > length ? `${start.slice(0, length - 1).join("").trimEnd()}…` : text;
+}
+
+export function bytes(count) {
+  const units = ["B", "kB", "MB", "GB", "TB"];
+  const power = Math.min(Math.floor(Math.log10(Math.max(count, 1)) / 3), units.length - 1);
+  return `${Number((count / 1000 ** power).toPrecision(3))} ${units[power]}`;
+}
+
+/** "live", or why recall does not show the memory. */
+export function stateOf(memory) {
+  const expired = memory.expires_at && new Date(memory.expires_at) <= new Date();
+  return memory.state === "live" && expired ? "expired" : memory.state;
+}

@@ -1,0 +1,242 @@
+"""Every route and every tool, with no token, one that only reads, and one for another scope."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from dreamwell.mcp.tools import TOOLS
+from dreamwell.store.filters import EVERYTHING
+from dreamwell.web.hosts import Hosts
+from dreamwell.web.tokens import create_token, revoke_token
+
+SECRET = "okapi"  # is in all that belongs to the scope "theirs"
+TASK, TURN = "mend the exporter", {"role": "user", "content": "hello"}
+
+
+def seeded(well, clock):
+    well.remember("Our own exporter note", scope="ours")
+    theirs = well.scoped("theirs")
+    memory = theirs.remember(f"The {SECRET} exporter port is 80", key="port")
+    theirs.update(memory.id, f"The {SECRET} exporter port is 8080", pinned=True)
+    gone = theirs.forget(theirs.remember(f"An old {SECRET} note").id)
+    theirs.remember(f"The {SECRET} limit is 10")
+    clock.advance(days=1)
+    theirs.remember(f"The {SECRET} limit is 20")
+    talk = [{"role": "user", "content": f"{SECRET} exporter {n}"} for n in range(2)]
+    turn, other = theirs.remember_messages(talk, session="talk")
+    theirs.used([turn.id, other.id], session="talk")
+    theirs.context(session="talk")
+    return SimpleNamespace(
+        id=memory.id,
+        gone=gone.id,
+        turn=turn.id,
+        lesson=theirs.learn(TASK, f"ask the {SECRET}", "success", domain=SECRET).id,
+        dream=theirs.dream().id,
+        conflict=theirs.conflicts()[0].id,
+        topic=theirs.topics()[0].id,
+    )
+
+
+def calls(it):
+    """Each name's calls at their memories, with the status that a token for "ours" gets.
+
+    `undo` comes before what would overtake the dream, and `erase` last.
+    """
+    there = {"scope": "theirs"}
+
+    def in_any_scope(**arguments):
+        return [(arguments, 200), (arguments | there, 403)]
+
+    attempt = {"task": TASK, "strategy": "retry", "outcome": "failure"}
+    reads = {
+        "recall": in_any_scope(query="exporter"),
+        "list": [*in_any_scope(state="all"), ({"scope_prefix": "the"}, 200)],
+        "get": [({"id": it.id}, 404), ({"key": "port"} | there, 404)],
+        "history": [({"id": it.id}, 404)],
+        "conversation": [({"id": it.turn}, 404)],
+        "related": [({"id": it.turn}, 404)],
+        "topic": [({"id": it.topic}, 404)],
+        "dream_report": [({"dream_id": it.dream}, 404)],
+        "suggest": in_any_scope(task=TASK),
+        "route": in_any_scope(task=TASK),
+        "context": in_any_scope(),
+        "scopes": [({}, 200)],
+        "doctor": [({}, 403)],
+        "access": [({}, 200)],
+        **{name: in_any_scope() for name in ("shown", "stats", "growth", "export", "topics")},
+        **{name: in_any_scope() for name in ("dreams", "conflicts", "lessons")},
+    }
+    writes = {
+        "resolve": [({"conflict_id": it.conflict, "keep": "newer"}, 404)],
+        "undo": [({"dream_id": it.dream}, 404)],
+        "remember": [({"text": "new"} | there, 403), ({"text": "newer", "replaces": it.turn}, 404)],
+        "remember_many": [({"records": [{"text": "many"} | there]}, 200)],
+        "remember_messages": [({"messages": [TURN]} | there, 403)],
+        "update": [({"id": it.id, "scope": "ours"}, 404)],
+        "restore": [({"id": it.gone}, 404)],
+        "used": [({"ids": [it.gone]}, 404)],
+        "forget": [({"id": it.gone}, 404)],
+        "learn": [(attempt | there, 403)],
+        "feedback": [({"lesson_id": it.lesson, "success": False}, 404)],
+        "dream": [(there, 403)],
+        "distill": [(there, 403)],
+        "erase": [({"id": it.gone}, 404), ({"session": "talk"}, 200), (there, 403)],
+    }
+    return reads, writes
+
+
+@pytest.fixture
+def it(well, clock):
+    return seeded(well, clock)
+
+
+@pytest.fixture
+def routes(api, it):
+    """As (name, whether it writes, a function from a client to the response, status)."""
+    reads, writes = calls(it)
+    paths = api.get("openapi.json")["paths"]
+    assert {f"/api/{name}" for name in reads | writes} == set(paths)
+
+    def sender(name, arguments):
+        [method] = paths[f"/api/{name}"]
+        return lambda client: client.request(method.upper(), f"/api/{name}", arguments)
+
+    return [
+        (name, name in writes, sender(name, arguments), status)
+        for name, cases in (reads | writes).items()
+        for arguments, status in cases
+    ]
+
+
+@pytest.fixture
+def tools(it):
+    reads, writes = calls(it)
+    reads["topics"] += reads["topic"]
+    return [
+        (name, name in writes, arguments, status)
+        for name in TOOLS
+        for arguments, status in (reads | writes)[name]
+    ]
+
+
+def contents(well, scopes=None):
+    def read(reader):
+        return reader.page(EVERYTHING._replace(scopes=scopes), 999)[0], reader.ledger(None, scopes)
+
+    return well._engine.store.read(read)
+
+
+def holder(api, well, scopes=None, read_only=False):
+    return api.holding(create_token(well._engine, None, scopes, read_only=read_only)[1])
+
+
+def shows_theirs(text, it):
+    ids = (it.id, it.turn, it.lesson, it.dream, it.conflict, it.topic)
+    # The day is the one on which only they wrote.
+    return any(each in text for each in (SECRET, "theirs", "2026-06-18", *ids))
+
+
+def test_the_owner_reaches_all_that_the_table_aims_at(api, well, it, routes):
+    for name, writes, send, _ in routes:
+        before, response = contents(well, ("theirs",)), send(api)
+        assert response.status_code == 200, (name, response.text)
+        if writes:
+            assert contents(well, ("theirs",)) != before, name
+        elif name not in ("doctor", "access"):
+            assert shows_theirs(response.text, it), name
+
+
+@pytest.mark.parametrize("token", [None, "dw_wrong", "revoked"])
+def test_no_token_opens_nothing(api, well, routes, tools, token):
+    if token == "revoked":
+        token = create_token(well._engine, "gone")[1]
+        api.holding(token).get("stats")
+        revoke_token(well._engine, "gone")
+    stranger, before = api.holding(token), contents(well)
+    responses = [send(stranger) for _, _, send, _ in routes]
+    responses += [stranger.mcp("tools/call", name=n, arguments=a) for n, _, a, _ in tools]
+    others = ("/metrics", "/mcp", "/api/openapi.json", "/api/unknown", "/views", "/health/")
+    responses += [stranger.request("GET", path) for path in others]
+    assert {each.status_code for each in responses} == {401}
+    assert contents(well) == before
+    for path in ("/health", "/", "/app.js"):
+        assert stranger.request("GET", path).status_code == 200
+
+
+def test_a_token_that_only_reads_changes_nothing(api, well, it, routes, tools):
+    reader = holder(api, well, read_only=True)
+    before = contents(well)
+    for name, writes, send, _ in routes:
+        assert send(reader).status_code == (403 if writes else 200), name
+    for name, writes, arguments, _ in tools:
+        result = reader.mcp("tools/call", name=name, arguments=arguments).json()["result"]
+        assert result["isError"] == writes == ("read-only" in json.dumps(result)), name
+    reader.post("context", session="s", restart=True)
+    assert reader.request("GET", "/metrics").status_code == 200
+    assert contents(well) == before
+
+
+def test_a_token_for_another_scope_sees_and_changes_nothing(api, well, it, routes, tools):
+    ours = holder(api, well, ["ours"])
+    before = contents(well, ("theirs",))
+    for name, _, send, status in routes:
+        response = send(ours)
+        assert response.status_code == status, (name, response.text)
+        # A refusal repeats the id or scope that was asked for.
+        refused = status != 200 or name == "remember_many"
+        assert SECRET not in response.text and (refused or not shows_theirs(response.text, it))
+    for name, _, arguments, status in tools:
+        response = ours.mcp("tools/call", name=name, arguments=arguments)
+        assert response.json()["result"]["isError"] == (status != 200), name
+        assert SECRET not in response.text
+    for uri in ("dreamwell://briefing", f"dreamwell://memory/{it.id}"):
+        assert SECRET in holder(api, well, read_only=True).mcp("resources/read", uri=uri).text
+        assert SECRET not in ours.mcp("resources/read", uri=uri).text
+    assert ours.request("GET", "/metrics").status_code == 403
+    stats = ours.get("stats")
+    assert (stats["memories"], stats["forgotten"], "store" in stats) == (1, 0, False)
+    own = ours.post("remember", text="Goes to the token's scope")
+    ours.post("update", 403, id=own["id"], scope="theirs")
+    ours.post("remember_many", 403, records=[{"id": it.id, "text": "mine"}])
+    ours.post("dream")
+    assert (own["scope"], contents(well, ("theirs",))) == ("ours", before)
+
+
+def test_host_and_origin_are_checked_on_every_route(well, serve):
+    api = serve(well, ["memory.test"])
+    paths = [*api.get("openapi.json")["paths"], "/", "/app.js", "/health", "/metrics", "/mcp"]
+    foreign = [
+        ({"host": "other.test"}, 421),
+        ({"host": "localhost.other.test"}, 421),
+        ({"origin": "http://other.test"}, 403),
+        ({"origin": "http://127.0.0.1:1"}, 403),
+        ({"origin": "null"}, 403),
+    ]
+    for headers, status in foreign:
+        assert {api.request("POST", path, {}, headers).status_code for path in paths} == {status}
+    for headers in (
+        {"origin": api.url},
+        {"host": "memory.test"},
+        {"origin": "https://memory.test"},
+    ):
+        assert api.request("GET", "/api/stats", None, headers).status_code == 200
+
+
+def test_an_address_is_a_name_only_for_a_server_that_others_can_reach():
+    assert Hosts("0.0.0.0").accepts_host("192.0.2.7:8747")
+    assert not Hosts("0.0.0.0").accepts_host("other.test")
+    assert not Hosts("127.0.0.1").accepts_host("192.0.2.7:8747")
+    assert Hosts("127.0.0.1").accepts_host("[::1]:80")
+
+
+def test_a_token_works_on_every_server_of_the_store_and_is_not_in_it(open_well, serve):
+    first, second = open_well(), open_well()
+    _, secret = create_token(first._engine, "team", ["a"])
+    other = serve(second).holding(secret)
+    assert other.get("access") == {"scopes": ["a"], "read_only": False}
+    assert secret.removeprefix("dw_") not in repr(contents(first))
+    first.erase(scope="a")
+    other.get("stats")
+    revoke_token(first._engine, "team")
+    assert "revoked" in other.get("stats", 401)
