@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Paths as users type them, and writing a file so that it is either whole or untouched."""
 
 import os
 from collections.abc import Iterator
@@ -6,6 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dreamwell.errors import InvalidInput
+
+
+def typed_path(path: str | os.PathLike[str]) -> Path:
+    """As in a shell, `~` is the home folder, and a `~name` that is nobody's is just a name."""
+    try:
+        return Path(path).expanduser()
+    except (RuntimeError, ValueError):
+        return Path(path)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +48,14 @@ class OnnxEmbedder(Runtime):
 
     def weights(self) -> Path:
         return self.files.weights_path()
+
+    def fetch(self) -> None:
+        if find_spec("onnxruntime") is None:
+            raise ModelError(
+                "ONNX models need onnxruntime; run `pip install onnxruntime`, or if it has no "
+                "wheel for this Python yet, install Dreamwell under an earlier one."
+            )
+        super().fetch()
 
     def _download(self) -> None:
         if self.files.repository:

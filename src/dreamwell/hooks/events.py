@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dreamwell.errors import InvalidInput
+from dreamwell.files import typed_path
 
 
 class Event(NamedTuple):
@@ -34,8 +35,8 @@ def read_event(data: bytes) -> Event:
     return Event(
         fields["hook_event_name"],
         fields["session_id"],
-        Path(folder).expanduser().absolute(),
-        Path(transcript).expanduser().absolute() if transcript else None,
+        typed_path(folder).absolute(),
+        typed_path(transcript).absolute() if transcript else None,
         fields,
     )
 

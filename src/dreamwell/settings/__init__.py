@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from dreamwell.errors import InvalidInput
+from dreamwell.files import typed_path
 from dreamwell.settings.memory import Settings
 
 __all__ = ["Config", "Settings", "config_path", "data_folder", "load_settings", "store_address"]
@@ -40,7 +41,7 @@ def load_settings(config: Config = None) -> tuple[Settings, list[str]]:
         return config, []
     if config is None:
         config = os.environ.get("DREAMWELL_CONFIG") or _default_config()
-    document = config if isinstance(config, Mapping) else _read_toml(Path(config).expanduser())
+    document = config if isinstance(config, Mapping) else _read_toml(typed_path(config))
     notices = []
     if others := [str(name) for name in document if name != "memory"]:
         notices.append(f"Settings outside [memory] are ignored: {', '.join(others)}.")

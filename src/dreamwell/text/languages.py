@@ -127,6 +127,10 @@ def stem(word: str, language: str) -> str:
 
 @cache
 def _snowball(language: str) -> Any:
-    import Stemmer
+    try:
+        import Stemmer
+    except ImportError:  # the same algorithms in pure Python
+        import snowballstemmer
 
+        return snowballstemmer.stemmer(language)
     return Stemmer.Stemmer(language, 0)

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput
+from dreamwell.files import typed_path
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
@@ -19,7 +20,7 @@ class Facet:
 def path_of(path: AnyPath) -> Path:
     if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in os.fspath(path):
         raise InvalidInput(f"{path!r} is not a path; give the name of a file.")
-    return Path(path).expanduser()
+    return typed_path(path)
 
 
 def path_or_stream(path: AnyPath) -> Path | None:

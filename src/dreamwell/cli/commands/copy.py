@@ -1,10 +1,9 @@
-from pathlib import Path
-
 import click
 
 from dreamwell import InvalidInput
 from dreamwell.cli.options import open_well, subcommand
 from dreamwell.cli.output import show
+from dreamwell.files import typed_path
 from dreamwell.store import is_file_address
 from dreamwell.text.display import counted, memories
 
@@ -18,7 +17,7 @@ def command(source: str, target: str) -> None:
     SOURCE and TARGET are each a file or a postgresql:// address. If the copy is stopped, the same
     command goes on from there. The counts are verified at the end.
     """
-    if is_file_address(source) and not Path(source).expanduser().exists():
+    if is_file_address(source) and not typed_path(source).exists():
         raise InvalidInput(f"There is no store {source}; name the source first, then the target.")
     copied = open_well(db=source, model="none").copy_to(target)
     parts = counted(copied.revisions, "earlier version"), counted(copied.vectors, "vector")

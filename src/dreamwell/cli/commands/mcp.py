@@ -5,6 +5,7 @@ import click
 
 from dreamwell.cli.ending import exit_now
 from dreamwell.cli.options import open_well, scope_option, subcommand
+from dreamwell.files import typed_path
 from dreamwell.project import agent_scopes
 
 
@@ -38,4 +39,4 @@ def command(
 def _folder(project: str | None) -> Path:
     # An editor with no folder open leaves ${workspaceFolder} as it is.
     named = None if project and "${" in project else project
-    return Path(named or os.environ.get("CLAUDE_PROJECT_DIR") or ".").expanduser()
+    return typed_path(named or os.environ.get("CLAUDE_PROJECT_DIR") or ".")

@@ -9,6 +9,7 @@ from dreamwell import InvalidInput
 from dreamwell.cli.options import subcommand
 from dreamwell.cli.output import show
 from dreamwell.cli.setup.clients import CLIENTS, Change, apply, plan
+from dreamwell.files import typed_path
 
 _ALIASES = {"claude": "claude-code", "vs-code": "vscode", "gemini-cli": "gemini"}
 _PASSWORD = re.compile(r"://[^/@]*:[^/@]*@|://.*[?&]password=")
@@ -52,7 +53,7 @@ def _store_flags() -> list[str]:
                     f"The --{name} holds a password, which would end up in the client's settings "
                     "and on command lines; put it in ~/.pgpass or Dreamwell's settings file."
                 )
-            path = Path(value).expanduser()
+            path = typed_path(value)
             is_path = path.is_file() if name == "model" else _is_file_name(value)
             flags += [f"--{name}", str(path.absolute()) if is_path else value]
     return flags

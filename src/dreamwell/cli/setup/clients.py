@@ -13,7 +13,7 @@ from platformdirs import user_config_path
 from dreamwell import InvalidInput
 from dreamwell.cli.setup.edits import hooks_in_json, server_in_json, server_in_toml
 from dreamwell.exchange.bridge.folders import TextFile, claude_folder, lines_of, read_text_file
-from dreamwell.files import replacing
+from dreamwell.files import replacing, typed_path
 
 Edit = Callable[[str], str]
 
@@ -38,7 +38,7 @@ def _application(name: str) -> Path:
 
 
 def _from_variable(name: str, default: Path) -> Path:
-    return Path(os.environ.get(name) or default).expanduser()
+    return typed_path(os.environ.get(name) or default)
 
 
 CLIENTS = {

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dreamwell.errors import InvalidInput
+from dreamwell.files import typed_path
 from dreamwell.project import project_root
 
 INDEX = "MEMORY.md"
@@ -76,13 +77,13 @@ def loaded_part(lines: list[str]) -> list[str]:
 
 
 def claude_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser()
+    return typed_path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
 def memory_folder(project: Path) -> Path:
     root = project_root(project)
     if isinstance(chosen := _claude_setting(root, "autoMemoryDirectory"), str) and chosen:
-        return Path(chosen).expanduser()
+        return typed_path(chosen)
     projects = claude_folder() / "projects"
     name = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
     slug = name or re.sub(r"[^a-zA-Z0-9]", "-", str(root))

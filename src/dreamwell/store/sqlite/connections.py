@@ -10,6 +10,7 @@ from pathlib import Path
 import apsw
 
 from dreamwell.errors import StoreError
+from dreamwell.files import typed_path
 from dreamwell.settings.memory import SqliteSettings
 
 IN_MEMORY = ":memory:"
@@ -20,7 +21,7 @@ class Connections:
     """A connection for each call in progress. `:memory:` has only one, so calls take turns."""
 
     def __init__(self, address: str, settings: SqliteSettings) -> None:
-        self.path = None if address == IN_MEMORY else Path(address).expanduser().absolute()
+        self.path = None if address == IN_MEMORY else typed_path(address).absolute()
         self.location = str(self.path or IN_MEMORY)
         self.read_only = self.path is not None and not _claim_file(self.path)
         self.closed = False
