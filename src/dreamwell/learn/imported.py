@@ -15,6 +15,7 @@ def lesson_record(
     domain: str | None = None,
     successes: int = 0,
     failures: int | None = None,
+    partials: int = 0,
     uses: int | None = None,
     created_at: When | None = None,
     last_used: When | None = None,
@@ -28,7 +29,7 @@ def lesson_record(
     if failures is None:
         failures = max(0, check_count("number of uses", uses or 0) - successes)
     counts = {"successes": successes, "failures": check_count("number of failures", failures)}
-    reserved = ("lesson", "first", "recent", "evidence", "partials")
+    reserved = ("lesson", "first", "recent", "evidence")
     return {
         "type": "lesson",
         "key": key,
@@ -42,6 +43,7 @@ def lesson_record(
             **{f"their_{k}" if k in reserved else k: v for k, v in (metadata or {}).items()},
             "strategy": strategy,
             "domain": domain or None,
+            "partials": check_count("number of partial successes", partials),
             **counts,
         },
     }

@@ -1,13 +1,12 @@
 """The lessons whose tasks are like a given one, found through the lanes of recall."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from dreamwell.checks import MAX_QUERY_BYTES
 from dreamwell.engine import Engine
 from dreamwell.learn.stored import domain_of, is_shown, lesson_id_of, strategy_of
 from dreamwell.learn.strategies import same_strategy
-from dreamwell.learn.tasks import Rarity, likeness, terms_of
+from dreamwell.learn.tasks import Profile, Rarity, likeness, terms_of
 from dreamwell.records import Hit, Memory
 from dreamwell.store.filters import Filter, Scopes
 
@@ -16,13 +15,15 @@ SAME_TASK = 0.65
 
 _RELATED_BY_WORDS = 0.3
 _RELATED_BY_MEANING = 0.1
-_DEPTH = 50
+_DEPTH = 40
 
 
 class Match(NamedTuple):
     lesson: Memory
     relevance: float
     """That of the closest of its wordings: its own task, or an attempt's."""
+    profile: Profile
+    """The words of all those wordings."""
     strategies: frozenset[str]
     """The ways in which its strategy has been put."""
 
@@ -54,12 +55,16 @@ def matches(engine: Engine, task: str, scopes: Scopes) -> tuple[list[Match], lis
     for hit in attempts:
         if id := lesson_id_of(hit.memory):
             wordings.setdefault(id, []).append(hit)
-    relevances = _relevances(engine, query, wordings, total)
+    language = engine.settings.language
+    terms = {id: [terms_of(h.memory.text, language) for h in hits] for id, hits in wordings.items()}
+    rarity = Rarity((frozenset().union(*each) for each in terms.values()), total)
+    relevances = _relevances(engine, terms_of(query, language), wordings, rarity)
     stored = engine.store.read(lambda reader: reader.get(list(relevances)))
     found = [
         Match(
             lesson,
             relevances[id],
+            rarity.profile(set(terms[id])),
             frozenset(map(strategy_of, [lesson, *(hit.memory for hit in wordings[id])])),
         )
         for id, lesson in stored.items()
@@ -69,26 +74,21 @@ def matches(engine: Engine, task: str, scopes: Scopes) -> tuple[list[Match], lis
 
 
 def _relevances(
-    engine: Engine, task: str, wordings: dict[str, list[Hit]], total: int
+    engine: Engine, terms: frozenset[str], wordings: dict[str, list[Hit]], rarity: Rarity
 ) -> dict[str, float]:
     """Of the related lessons alone.
 
     A hit's `coverage` will not do: the more often a task is attempted, the less its words weigh.
     """
-    language = engine.settings.language
-
-    def terms(hits: Sequence[Hit]) -> list[frozenset[str]]:
-        return [terms_of(hit.memory.text, language) for hit in hits]
-
-    rarity = Rarity((frozenset().union(*terms(hits)) for hits in wordings.values()), total)
-    asked = rarity.profile([terms_of(task, language)])
+    asked = rarity.profile([terms])
     has_vectors = any(hit.similarity is not None for hits in wordings.values() for hit in hits)
     model = engine.models.current() if has_vectors else None
     floor = min(model.relevance_floor(), 0.99) if model else 0.0
     relevances: dict[str, float] = {}
     for id, hits in wordings.items():
-        for hit, known in zip(hits, terms(hits), strict=True):
-            words = likeness(asked, rarity.profile([known]))
+        for hit in hits:
+            known = rarity.profile([terms_of(hit.memory.text, engine.settings.language)])
+            words = likeness(asked, known)
             meaning = None if hit.similarity is None else (hit.similarity - floor) / (1 - floor)
             if words >= _RELATED_BY_WORDS or (meaning or 0) >= _RELATED_BY_MEANING:
                 relevances[id] = max(relevances.get(id, 0), _combined(words, meaning))

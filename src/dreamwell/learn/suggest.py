@@ -8,7 +8,7 @@ from dreamwell.learn.matching import SAME_TASK, Match, matches
 from dreamwell.learn.results import Lesson, Route, Suggestions
 from dreamwell.learn.stored import domain_of, is_shown, lesson_of, strategy_of, tally_of
 from dreamwell.learn.tally import pooled
-from dreamwell.learn.tasks import terms_of
+from dreamwell.learn.tasks import likeness, terms_of
 from dreamwell.store.filters import Filter, Scopes
 
 DISABLED = "Learning is off; set memory.learning.enabled = true to turn it on."
@@ -16,6 +16,7 @@ DISABLED = "Learning is off; set memory.learning.enabled = true to turn it on."
 # Of the fit of the closest lesson.
 _LEAST_SHOWN = 0.5
 _LEAST_POOLED = 0.9
+_VOUCHERS = 3
 _ROUTE_LESSONS = 3
 
 
@@ -61,10 +62,10 @@ def lessons(engine: Engine, scopes: Scopes, domain: str | None) -> list[Lesson]:
 
 def _ranked(engine: Engine, task: str, found: Sequence[Match]) -> list[Lesson]:
     """One lesson for each strategy. `found` is closest first."""
+    fits = {match.lesson.id: _fit(match, found) for match in found}
 
     def fit(match: Match) -> float:
-        # Between wordings of one task, only the outcomes should decide.
-        return min(1, match.relevance / min(SAME_TASK, found[0].relevance))
+        return fits[match.lesson.id]
 
     groups = []
     for closest, *others in _by_strategy(
@@ -87,6 +88,18 @@ def _ranked(engine: Engine, task: str, found: Sequence[Match]) -> list[Lesson]:
         order = (lesson.warning, never_worked, -strength * fit(match) ** 3, -match.relevance)
         scored.append((order, replace(lesson, relevance=round(match.relevance, 4))))
     return [lesson for _, lesson in sorted(scored, key=lambda each: each[0])]
+
+
+def _fit(match: Match, found: Sequence[Match]) -> float:
+    """1 for every lesson of the closest kind of task: between those, only outcomes should decide.
+
+    A strategy that was seldom tried has few wordings, and perhaps none like the asked one. So it
+    also fits by being like the lessons that do.
+    """
+    enough = min(SAME_TASK, found[0].relevance)
+    closest = (each for each in found[:_VOUCHERS] if each.relevance >= enough)
+    kinship = max(likeness(each.profile, match.profile) for each in closest)
+    return min(1, max(match.relevance / enough, kinship / SAME_TASK))
 
 
 def _by_strategy(engine: Engine, task: str, found: Sequence[Match]) -> list[list[Match]]:

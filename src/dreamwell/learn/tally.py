@@ -20,8 +20,8 @@ _LEAST_LEFT = 0.35
 # In standard deviations. More keeps an agent on a mediocre strategy only because it is well known.
 _CAUTION = 0.5
 # A warning is raised, and lifted, on a shorter memory than the ranking has.
-_AFTER_OWN_FOR_WARNINGS = 0.8
-_WARNING_RATE = 0.25
+_AFTER_OWN_FOR_WARNINGS = 0.7
+_WARNING_RATE = 1 / 3
 _WARNING_FAILURES = 2
 
 
