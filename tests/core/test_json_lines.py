@@ -72,7 +72,7 @@ def test_good_lines_load_and_bad_ones_are_named(well, tmp_path):
 
     assert texts(well.list()) == ["good", "also good"]
     assert [error.split(":")[0] for error in counts.errors] == [
-        f"line {n}" for n in (2, 4, 5, 6, 8, 9)
+        f"in.jsonl, line {n}" for n in (2, 4, 5, 6, 8, 9)
     ]
     assert "UTF-8" in counts.errors[-1]
 

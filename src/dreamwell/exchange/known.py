@@ -1,0 +1,133 @@
+"""Telling what an import has brought before, so that bringing it again changes nothing."""
+
+import base64
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from hashlib import blake2b
+from typing import NamedTuple
+
+from dreamwell.engine import Engine
+from dreamwell.errors import InvalidInput
+from dreamwell.exchange.marks import read_marks
+from dreamwell.records import Memory
+from dreamwell.store.protocol import Reader
+from dreamwell.write.drafts import Draft
+from dreamwell.write.edits import digest
+from dreamwell.write.remember import Located
+
+TURN_MARK = "captured"
+
+_CROCKFORD = bytes.maketrans(
+    b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", b"0123456789abcdefghjkmnpqrstvwxyz"
+)
+_PAGE_RECORDS = 1000
+_PAGE_CHARACTERS = 1_000_000
+
+
+class Incoming(NamedTuple):
+    place: str
+    draft: Draft | InvalidInput
+    moved: bool = False
+
+
+def stable_id(created: datetime | None, *names: str) -> str:
+    """Like any id of ours, but the same in every import. With no time, all of it is a hash."""
+    number = int.from_bytes(blake2b(repr(names).encode(), digest_size=10).digest())
+    if created:
+        number = int(created.timestamp() * 1000) % 2**45 << 35 | number >> 45
+    return base64.b32encode(number.to_bytes(10)).translate(_CROCKFORD).decode()
+
+
+def pages(incoming: Iterable[Incoming]) -> Iterator[list[Incoming]]:
+    page: list[Incoming] = []
+    size = 0
+    try:
+        for each in incoming:
+            page.append(each)
+            size += len(each.draft.fields["text"]) if isinstance(each.draft, Draft) else 0
+            if len(page) >= _PAGE_RECORDS or size >= _PAGE_CHARACTERS:
+                yield page
+                page, size = [], 0
+    except InvalidInput:
+        yield page  # what the file gave before it failed is kept
+        raise
+    yield page
+
+
+def earlier_copies(reader: Reader, drafts: Sequence[Draft], scope: str) -> list[Memory | None]:
+    """For each draft, the memory with its id or its key."""
+    ids = [draft.fields.get("id", "") for draft in drafts]
+    keys = [(draft.fields.get("scope", scope), draft.fields.get("key", "")) for draft in drafts]
+    by_id = reader.get(list(filter(None, ids)))
+    by_key = reader.by_key([key for key in keys if key[1]])
+    return [by_id.get(id) or by_key.get(key) for id, key in zip(ids, keys, strict=True)]
+
+
+class News:
+    """Lets through what may change the store, and counts the rest."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.skipped = 0
+        self._engine = engine
+        self._marks: set[str] = set()
+
+    def among(self, page: Sequence[Incoming]) -> list[Located]:
+        drafts = [each.draft for each in page if isinstance(each.draft, Draft)]
+        marks = [key for draft in drafts for key in _marks_of(draft)]
+        scope = self._engine.default_scope
+        copies = self._engine.store.read(lambda reader: earlier_copies(reader, drafts, scope))
+        if marks:
+            self._marks.update(self._engine.store.read(lambda r: read_marks(r, TURN_MARK, marks)))
+        last = {copy.id: draft for draft, copy in zip(drafts, copies, strict=True) if copy}
+        news: list[Located] = []
+        remaining = iter(copies)
+        for place, draft, moved in page:
+            if isinstance(draft, Draft):
+                copy = next(remaining)
+                if self._is_marked(draft) or (copy and _is_old(draft, copy, last[copy.id], moved)):
+                    self.skipped += 1
+                    continue
+                if copy and _loosely(copy.text) == draft.fields["text"]:
+                    draft.fields["text"] = copy.text
+            news.append((place, draft))
+        return news
+
+    def _is_marked(self, draft: Draft) -> bool:
+        known = not self._marks.isdisjoint(_marks_of(draft))
+        self._marks.update(_marks_of(draft))
+        return known
+
+
+def _marks_of(draft: Draft) -> list[str]:
+    return [entry.key for entry in draft.ledger if entry.kind == TURN_MARK]
+
+
+def _is_old(draft: Draft, copy: Memory, last: Draft, moved: bool) -> bool:
+    fields = draft.fields
+    if not moved or fields.get("scope", copy.scope) != copy.scope:
+        # A file that gives one key twice has been brought before if its last word stands.
+        return draft is not last and last.fields["text"] == copy.text
+    stamp = fields.get("updated_at")
+    return stamp is None or stamp <= copy.updated_at
+
+
+def _loosely(text: str) -> str:
+    """As a cell of a table gives it back."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def with_turn_prints(incoming: Iterable[Incoming]) -> Iterator[Incoming]:
+    """Know each turn by its words and by all that its session said before it.
+
+    So the fifth "Thanks!" differs from the fourth, and is itself again in the next import.
+    """
+    chains: dict[tuple[str | None, str | None], int] = {}
+    for each in incoming:
+        draft = each.draft
+        if isinstance(draft, Draft) and draft.fields.get("type") == "conversation":
+            fields = draft.fields
+            thread = (fields.get("scope"), fields.get("session"))
+            turn = [fields.get(name) for name in ("session", "author", "created_at", "text")]
+            chains[thread] = digest("\0".join(map(str, [chains.get(thread), *turn])))
+            each = each._replace(draft=draft._replace(turn_print=chains[thread]))
+        yield each

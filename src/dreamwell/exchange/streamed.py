@@ -1,0 +1,112 @@
+"""Reading a JSON document piece by piece, so that only one record need fit in memory.
+
+Streaming parsers stop at the first fault. This one finds where a bad record ends, and goes on.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+from dreamwell.checks import MAX_RECORD_BYTES
+from dreamwell.errors import InvalidInput
+from dreamwell.exchange.lines import NOT_DECODED, TOO_LARGE, is_decoded, parsed
+
+_CHUNK = 1 << 18
+_FILLER = re.compile(r"(?:[\s,\ufeff\x1a]+|//[^\n]*\n)*")
+_STRUCTURE = re.compile(r'[\[\]{}",\n]|\\.?')
+_DECODER = json.JSONDecoder()
+
+
+class JsonStream:
+    def __init__(self, file: TextIO) -> None:
+        self.line = 1
+        self.taken = 0
+        """How many characters have been read."""
+        self._file = file
+        self._text = ""
+        self._at = 0
+
+    def peek(self) -> str:
+        """The first character of what comes next, or "" at the end. Commas do not count."""
+        while True:
+            filler = _FILLER.match(self._text, self._at)
+            self._advance(filler.end() if filler else self._at)
+            if len(self._text) - self._at >= _CHUNK // 4 or not self._fill():
+                return self._text[self._at : self._at + 1]
+
+    def value(self) -> Any:
+        """The next value, or an InvalidInput that says what is wrong with it."""
+        self.peek()
+        try:
+            value, end = _DECODER.raw_decode(self._text, self._at)
+        except (ValueError, RecursionError):
+            return self._value_by_brackets()
+        decoded = is_decoded(self._text[self._at : end])
+        self._advance(end)
+        return value if decoded else InvalidInput(NOT_DECODED)
+
+    def items(self) -> Iterator[tuple[int, Any]]:
+        """Each element of the array that comes next, with the line on which it starts."""
+        for _ in self._within("]"):
+            yield self.line, self.value()
+
+    def keys(self) -> Iterator[str]:
+        """Each key of the object that comes next. The caller reads the value in between."""
+        for _ in self._within("}"):
+            key = self.value()
+            if isinstance(key, InvalidInput) and str(key) == NOT_DECODED:
+                raise key
+            if not isinstance(key, str) or self.peek() != ":":
+                raise InvalidInput(
+                    'It is not JSON from here on; write each field as "name": value.'
+                )
+            self._advance(self._at + 1)
+            yield key
+
+    def _within(self, closing: str) -> Iterator[None]:
+        self.peek()
+        self._advance(self._at + 1)
+        while (next := self.peek()) != closing:
+            if not next:
+                raise InvalidInput("The file is cut off here; export it again for the rest.")
+            yield None
+        self._advance(self._at + 1)
+
+    def _value_by_brackets(self) -> Any:
+        """For a value that is faulty, or longer than what has been read."""
+        pieces, size, depth, quoted, done = [], 0, 0, False, False
+        while not done:
+            end = len(self._text)
+            for token in _STRUCTURE.finditer(self._text, self._at):
+                mark = token[0]
+                if mark == "\\" and token.end() == len(self._text):
+                    end -= 1  # what it escapes is in the next chunk
+                elif mark in ('"', "\n"):
+                    # No string holds a line break, so one ends a string that has lost its quote.
+                    quoted = mark == '"' and not quoted
+                elif not quoted and mark in "[]{},":
+                    depth += (mark in "[{") - (mark in "]}")
+                    if depth < 0 or (depth == 0 and mark not in "[{"):
+                        is_part = depth == 0 and mark != ","
+                        end, done = token.end() if is_part else token.start(), True
+                        break
+            end = end if size or end > self._at else min(self._at + 1, len(self._text))
+            size += end - self._at
+            if size <= MAX_RECORD_BYTES:
+                pieces.append(self._text[self._at : end])
+            self._advance(end)
+            done = done or not self._fill()
+        if size > MAX_RECORD_BYTES:
+            return InvalidInput(TOO_LARGE)
+        return parsed("".join(pieces), fix="correct it")
+
+    def _advance(self, to: int) -> None:
+        self.line += self._text.count("\n", self._at, to)
+        self.taken += to - self._at
+        self._at = to
+
+    def _fill(self) -> bool:
+        if more := self._file.read(_CHUNK):
+            self._text, self._at = self._text[self._at :] + more, 0
+        return bool(more)

@@ -1,0 +1,102 @@
+"""Reading another program's SQLite file, for an import. Nothing is written to it or beside it."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from dreamwell.errors import InvalidInput
+from dreamwell.store.sqlite.schema import APPLICATION_ID
+
+HEADER = b"SQLite format 3\0"
+
+_LOGS = ("-wal", "-journal")
+_COPY_ATTEMPTS = 5
+
+
+class ForeignDatabase:
+    def __init__(self, connection: apsw.Connection) -> None:
+        self._connection = connection
+
+    @property
+    def is_a_store(self) -> bool:
+        return bool(self._connection.pragma("application_id") == APPLICATION_ID)
+
+    def columns(self, table: str) -> list[str]:
+        """Empty unless it is an ordinary table: a view could run anything, and for ever."""
+        query = """SELECT c.name FROM pragma_table_list(?1) AS t, pragma_table_info(?1) AS c
+            WHERE t.type = 'table' ORDER BY c.cid"""
+        return [name for (name,) in self._connection.execute(query, (table,))]
+
+    def rows(self, table: str, order: str | None = None) -> Iterator[dict[str, Any]]:
+        """By column name. Text that is not UTF-8 comes with lone surrogates, so it fails alone."""
+        if not (names := self.columns(table)):
+            return
+        cells = ", ".join(
+            f"typeof({name}) = 'text', iif(typeof({name}) = 'text', CAST({name} AS BLOB), {name})"
+            for name in map(_quoted, names)
+        )
+        ordering = f" ORDER BY {_quoted(order)}" if order and order in names else ""
+        encoding = self._connection.pragma("encoding")
+        for row in self._connection.execute(f"SELECT {cells} FROM {_quoted(table)}{ordering}"):
+            yield {
+                name: value.decode(encoding, "surrogateescape") if is_text else value
+                for name, is_text, value in zip(names, row[::2], row[1::2], strict=True)
+            }
+
+
+@contextmanager
+def open_foreign(path: Path) -> Iterator[ForeignDatabase]:
+    """Even a read-only connection makes files beside a database with a log, so that is copied."""
+    path = path.resolve()
+    try:
+        with ExitStack() as stack:
+            if any(Path(f"{path}{suffix}").exists() for suffix in _LOGS):
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+                connection = apsw.Connection(str(_copied(path, folder)))
+            else:
+                flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+                connection = apsw.Connection(f"{path.as_uri()}?immutable=1", flags=flags)
+            with closing(connection):
+                connection.pragma("trusted_schema", False)
+                yield ForeignDatabase(connection)
+    except (apsw.Error, OSError, UnicodeError) as error:
+        raise InvalidInput(
+            f"Cannot read the database {path} ({error}); stop its program and try again."
+        ) from error
+
+
+def is_a_store(path: Path) -> bool:
+    """Whether it is one of ours, or a database with nothing in it yet."""
+    try:
+        with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as connection:
+            connection.set_busy_timeout(10_000)
+            empty = not connection.execute("SELECT count(*) FROM sqlite_schema").get
+            return empty or ForeignDatabase(connection).is_a_store
+    except apsw.NotADBError:
+        return False
+    except apsw.Error as error:
+        raise InvalidInput(f"Cannot read {path} ({error}); check the path.") from error
+
+
+def _copied(path: Path, folder: Path) -> Path:
+    def state() -> dict[str, tuple[int, int]]:
+        files = {suffix: Path(f"{path}{suffix}") for suffix in ("", *_LOGS)}
+        stats = {suffix: file.stat() for suffix, file in files.items() if file.exists()}
+        return {suffix: (stat.st_size, stat.st_mtime_ns) for suffix, stat in stats.items()}
+
+    for attempt in range(_COPY_ATTEMPTS):
+        before = state()
+        for suffix in before:
+            shutil.copyfile(f"{path}{suffix}", folder / f"{attempt}{suffix}")
+        if state() == before:
+            return folder / str(attempt)
+    raise OSError("it keeps changing")
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
