@@ -1,0 +1,1 @@
+"""Doors for clients that were written against other memory systems."""

@@ -1,0 +1,1 @@
+"""A stand-in for `prx-memoryd`, the server of PRX-Memory."""

@@ -1,0 +1,78 @@
+"""The store as PRX's rules let this process see it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dreamwell import Dreamwell, Memory, ModelError
+from dreamwell.integrations.prx.arguments import Arguments
+from dreamwell.integrations.prx.entries import category_of
+from dreamwell.integrations.prx.environment import Environment
+from dreamwell.integrations.prx.errors import Refusal
+from dreamwell.records import TYPES
+
+
+class Reply(NamedTuple):
+    summary: str
+    content: dict[str, Any]
+    beside: dict[str, Any] | None = None
+    """Further keys of the result."""
+
+
+@dataclass(frozen=True)
+class Access:
+    well: Dreamwell
+    rules: Environment
+
+    def require_scope(self, scope: str) -> str:
+        if not self.rules.allows(scope):
+            raise Refusal(f"scope access denied: {scope}")
+        return scope
+
+    def scopes(self, arguments: Arguments) -> list[str]:
+        """The one that is named, or all that are allowed."""
+        if "scope" in arguments:
+            return [self.require_scope(arguments["scope"])]
+        names = list(self.rules.rules)
+        if any(rule.endswith("*") for rule in names):
+            names = self.well._engine.store.read(lambda reader: reader.scope_names())
+        return list(filter(self.rules.allows, names))
+
+    def newest(self, arguments: Arguments) -> Iterator[Memory]:
+        scopes, category = self.scopes(arguments), arguments.get("category")
+        memories = self.well.list(scope=scopes, order="newest") if scopes else ()
+        return (memory for memory in memories if category in (None, category_of(memory)))
+
+    def find(self, id: str) -> Memory | None:
+        """By our id, or by the one that it had in PRX. The caller checks the scope."""
+        if not id.strip():
+            return None
+        if memory := self.well.get(id):
+            return memory if memory.state == "live" and memory.type in TYPES else None
+        return next(self.well.list(metadata={"prx_id": id}, order="newest"), None)
+
+    def require_model(self, code: int) -> None:
+        """For a call that insists on vectors. Any other goes on without them."""
+        models = self.well._engine.models
+        try:
+            model = models.peek() or (models.choose() if models.is_auto else None)
+            if model is None:
+                raise ModelError("There is no model; see `dreamwell models`.")
+            model.prepare()
+        except ModelError as error:
+            raise Refusal(f"embedding failed: {error}", code) from error
+
+    def data_path(self, name: str) -> Path:
+        folder = self.rules.data_folder
+        if not name.strip() or "\0" in name or ".." in name.replace("\\", "/").split("/"):
+            raise Refusal("invalid path: it must not be empty or hold `..`")
+        path = (folder / name).resolve()  # follows links, which may lead out
+        if not path.is_relative_to(folder):
+            raise Refusal(f"invalid path: it must be inside {folder}; set PRX_MEMORY_DATA_DIR")
+        return path
+
+    def holds_the_store(self, path: Path) -> bool:
+        """Told by name: opening and closing its file would drop SQLite's locks on it."""
+        store = Path(self.well._engine.store.location).resolve()
+        return str(path) in (f"{store}{suffix}" for suffix in ("", "-wal", "-shm"))
