@@ -15,6 +15,8 @@ MODEL_CACHE = os.environ.get("DREAMWELL_MODEL_CACHE") or str(
 )
 POSTGRES = os.environ.get("DREAMWELL_TEST_POSTGRES")
 NO_POSTGRES = "Skipped PostgreSQL: set DREAMWELL_TEST_POSTGRES, or run under scripts/postgres."
+# Slow tests of model runtimes, the browser and clients' settings, to which a store is incidental.
+ONE_STORE_WILL_DO = ("gguf_models", "onnx_models", "endpoint", "pacing", "page", "setup")
 
 settings.register_profile(
     "seeded",
@@ -33,7 +35,8 @@ def pytest_configure(config):
 def pytest_generate_tests(metafunc):
     """The contract suite: what uses a store, and never its file, runs on both back ends."""
     needs = set(metafunc.fixturenames)
-    if POSTGRES and "db" in needs and needs.isdisjoint({"path", "postgres"}):
+    about_a_store = "db" in needs and not metafunc.definition.path.stem.endswith(ONE_STORE_WILL_DO)
+    if POSTGRES and about_a_store and needs.isdisjoint({"path", "postgres"}):
         on_server = pytest.param("postgres", marks=pytest.mark.postgres)
         metafunc.parametrize("db", [pytest.param("path", id="sqlite"), on_server], indirect=True)
 
@@ -135,8 +138,21 @@ def shell(db, tmp_path):
 
 
 @pytest.fixture
-def stored_bytes(path):
-    """Reads all that the store has on disk."""
+def stored_bytes(db):
+    """Reads all that the store holds: the bytes of its files, or every row on the server."""
     # In another process, since closing a file here would drop SQLite's locks on it.
     code = "import sys\nfor name in sys.argv[1:]: sys.stdout.buffer.write(open(name, 'rb').read())"
-    return lambda: subprocess.check_output([sys.executable, "-c", code, *path.parent.glob("*.db*")])
+
+    def of_files():
+        return subprocess.check_output([sys.executable, "-c", code, *db.parent.glob("*.db*")])
+
+    def of_rows():
+        import psycopg
+
+        schema = db.rpartition("=")[2]
+        with psycopg.connect(POSTGRES) as connection:
+            tables = connection.execute(f"SELECT * FROM pg_tables WHERE schemaname = '{schema}'")
+            selects = [f"SELECT t::text FROM {schema}.{row[1]} t" for row in tables]
+            return repr(connection.execute(" UNION ALL ".join(selects)).fetchall()).encode()
+
+    return of_rows if isinstance(db, str) else of_files
