@@ -89,6 +89,7 @@ class AsyncDreamwell:
     lessons = _awaitable(Dreamwell.lessons)
     distill = _awaitable(Dreamwell.distill)
     import_file = _awaitable(Dreamwell.import_file)
+    import_found = _awaitable(Dreamwell.import_found)
     export = _awaitable(Dreamwell.export)
     stats = _awaitable(Dreamwell.stats)
     doctor = _awaitable(Dreamwell.doctor)
