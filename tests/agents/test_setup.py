@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import tomllib
 
@@ -77,6 +78,15 @@ def test_a_file_that_is_not_understood_stops_everything(home, bad):
 def test_a_password_is_not_written_into_a_clients_settings(home):
     said = setup("cursor", "--db", "postgresql://ana:hunter2@localhost/memory", code=1)
     assert "pgpass" in said and "hunter2" not in said and not any(home.iterdir())
+
+
+def test_it_offers_to_import_what_it_finds(shell, well, home):
+    assert "--found" not in shell("setup", "cursor").stdout
+    write(home / ".claude/projects/-shop/memory/MEMORY.md", "- We deploy on Tuesdays\n")
+    _, *offered = shlex.split(shell("setup", "cursor").stdout.split("`")[1])
+    assert list(well.list()) == []
+    shell(*offered)
+    assert [memory.text for memory in well.list()] == ["We deploy on Tuesdays"]
 
 
 def test_toml(home):

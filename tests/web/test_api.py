@@ -76,6 +76,7 @@ def test_a_dreams_changes_are_paged_with_their_memories(api, well, clock):
     rest = api.get("dream_report", dream_id=first["id"], cursor=first["next"])
     expected = [change.id for change in well.dream_report(first["id"]).changes]
     assert [change["id"] for change in first["changes"] + rest["changes"]] == expected
+    assert api.get("dream_report", dream_id=first["id"], action="merged")["changes"] == []
     assert set(first["memories"]) == set(expected[:3]) and rest["next"] is None
 
 

@@ -29,6 +29,7 @@ class Store(NamedTuple):
         hurried = replace(
             self.settings,
             sqlite=replace(self.settings.sqlite, busy_timeout_secs=patience),
+            postgres=replace(self.settings.postgres, timeout_secs=patience),
             # One search never repays a resident index.
             recall=replace(self.settings.recall, deadline_secs=patience, resident="never"),
         )

@@ -2,11 +2,13 @@
 
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TypeVar
 
 from dreamwell.checks import check_name
+from dreamwell.dream import journal
+from dreamwell.dream.results import Change, Report
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput
 from dreamwell.records import Memory
@@ -28,11 +30,19 @@ def page_of_memories(
     return memories, _cursor(order, end) if end else None
 
 
-def page_of(items: Sequence[T], limit: int, cursor: str | None) -> tuple[Sequence[T], str | None]:
-    """Of a result that the library gives whole."""
+def page_of(items: Iterable[T], limit: int, cursor: str | None) -> tuple[list[T], str | None]:
+    """Of a result that has no order in the store. The cursor counts from the start."""
     start = max(_read_cursor("at", cursor)[0], 0) if cursor else 0
-    end = start + limit
-    return items[start:end], _cursor("at", (end,)) if end < len(items) else None
+    found = list(islice(items, start, start + limit + 1))
+    return found[:limit], _cursor("at", (start + limit,)) if len(found) > limit else None
+
+
+def opened_dream(engine: Engine, id: str) -> tuple[Report, Iterator[Change]]:
+    """Its report without the changes, which are decoded as they are read: there may be 100,000."""
+    dream = journal.dream_named(engine, id)
+    pages = journal.pages_of(engine, id, engine.scopes)
+    changes = (each for page in pages for step in journal.steps_of(page) for each in step.changes)
+    return Report(id, dream.at, [], dream.counts, undone=dream.undone), changes
 
 
 def conversation_around(engine: Engine, id: str, reach: int) -> list[Memory]:

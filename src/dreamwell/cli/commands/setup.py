@@ -1,5 +1,6 @@
 import os
 import re
+import shlex
 from difflib import unified_diff
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from dreamwell import InvalidInput
 from dreamwell.cli.options import subcommand
 from dreamwell.cli.output import show
 from dreamwell.cli.setup.clients import CLIENTS, Change, apply, plan
+from dreamwell.exchange.found import Found, found_sources
 from dreamwell.files import typed_path
 
 _ALIASES = {"claude": "claude-code", "vs-code": "vscode", "gemini-cli": "gemini"}
@@ -39,8 +41,21 @@ def command(client: str, project: bool, dry_run: bool, remove: bool) -> None:
             apply(change)
         lines = [f"Changed {change.path}" for change in changes]
         lines += [f"Restart {client} for it to take effect."] if changes else []
+    found = [] if remove else found_sources(Path.cwd())
     files = [{"path": str(each.path), "diff": "\n".join(_diff(each))} for each in changes]
-    show({"client": client, "dry_run": dry_run, "changes": files}, lines or ["Nothing to change."])
+    result = {"client": client, "dry_run": dry_run, "changes": files}
+    show(
+        result | {"found": [{"path": str(each.path), "what": each.what} for each in found]},
+        [*(lines or ["Nothing to change."]), *_offer(found)],
+    )
+
+
+def _offer(found: list[Found]) -> list[str]:
+    if not found:
+        return []
+    kinds = ", ".join(dict.fromkeys(each.what for each in found))
+    command = shlex.join(["dreamwell", *_store_flags(), "import", "--found"])
+    return [f"Also found: {kinds}. To bring them in, run `{command}`."]
 
 
 def _store_flags() -> list[str]:

@@ -18,11 +18,12 @@ from dreamwell.web.api.routing import (
     Router,
     Well,
 )
-from dreamwell.web.browsing import page_of
+from dreamwell.web.browsing import opened_dream, page_of
 from dreamwell.web.replies import reply
 
 router = Router("Dreaming")
 
+_LISTED = 50
 _WHOLE = ("id", "at", "counts", "skipped", "dry_run", "undone", "notices")
 
 
@@ -39,29 +40,26 @@ class ReportPage(BaseModel):
     next: str | None = Field(description="A cursor for `dream_report`.")
 
 
-def _page(
-    well: Dreamwell, report: Report, paged: Paged, action: str | None = None
-) -> dict[str, Any]:
-    wanted = [change for change in report.changes if action in (None, change.action)]
-    changes, next = page_of(wanted, paged.limit, paged.cursor)
+def _page(well: Dreamwell, report: Report, changes: list[Change]) -> dict[str, Any]:
     ids = list({id for change in changes for id in (change.id, change.other) if id})
     memories = well._engine.store.read(lambda reader: reader.get(ids))
     whole = {name: getattr(report, name) for name in _WHOLE}
-    return whole | {"changes": changes, "memories": memories, "next": next}
+    return whole | {"changes": changes, "memories": memories, "next": None}
 
 
 class Dreaming(Arguments):
     dry_run: bool = False
     scope: str | list[str] | None = None
-    limit: int = Field(50, ge=1, le=MOST_ON_A_PAGE, description="How many changes to list.")
+    limit: int = Field(_LISTED, ge=1, le=MOST_ON_A_PAGE, description="How many changes to list.")
 
 
 @router.takes("dream", ReportPage)
 def dream(well: Well, how: Dreaming) -> Response:
     """Merge duplicates, link contradictions, summarise, and sort memories into tiers."""
     report = well.dream(**how.given("limit"))
-    page = _page(well, report, Paged(limit=how.limit, cursor=None))
-    return reply(page | {"next": None} if report.dry_run else page)  # a plan is kept nowhere
+    changes, next = page_of(report.changes, how.limit, None)
+    # The plan of a dry run is kept nowhere, so it has no next page.
+    return reply(_page(well, report, changes) | {"next": None if report.dry_run else next})
 
 
 class Undoing(Arguments):
@@ -71,8 +69,8 @@ class Undoing(Arguments):
 @router.takes("undo", ReportPage)
 def undo(well: Well, which: Undoing) -> Response:
     """Reverse a dream. `dream_report` lists all of its changes."""
-    page = _page(well, well.undo(which.dream_id), Paged(limit=50, cursor=None))
-    return reply(page | {"next": None})
+    report = well.undo(which.dream_id)
+    return reply(_page(well, report, report.changes[:_LISTED]))
 
 
 class Latest(InScopes):
@@ -93,7 +91,10 @@ class Changes(Paged):
 @router.reads("dream_report", ReportPage)
 def dream_report(well: Well, which: FromQuery[Changes]) -> Response:
     """A page of one dream's changes, each with its reason."""
-    return reply(_page(well, well.dream_report(which.dream_id), which, which.action))
+    report, every = opened_dream(well._engine, which.dream_id)
+    wanted = (change for change in every if which.action in (None, change.action))
+    changes, next = page_of(wanted, which.limit, which.cursor)
+    return reply(_page(well, report, changes) | {"next": next})
 
 
 class OpenConflicts(InScopes, Paged):
