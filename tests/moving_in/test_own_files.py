@@ -144,6 +144,22 @@ def test_a_table_with_no_text_column_names_its_option(well, file):
     assert [(m.text, m.metadata) for m in well.list()] == [("Mehr Licht", {"Wer": "Ana"})]
 
 
+@pytest.mark.parametrize("content", ["type,scope\nfact,ops", "Tea is at five,note,0.5\nx,note,1"])
+def test_a_row_of_data_is_not_taken_for_the_header(well, file, content):
+    with pytest.raises(InvalidInput, match="no column named"):
+        well.import_file(file(content))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.csv", "text,tags\nx,t"), ("a.json", '[\n"x"\n]'), ("a.jsonl", '{"text": "x"}')],
+)
+def test_a_file_copied_from_a_chat(well, file, name, content):
+    assert well.import_file(file(f"```{name[2:]}\n{content}\n```\n", name)).errors == []
+    assert texts(well.list()) == ["x"]
+    assert "holds no memories" in well.import_file(file("", name)).notices[0]
+
+
 def test_a_damaged_json_document_gives_its_good_records(well, moved_in, file):
     records = [
         '{"text": "one"}',

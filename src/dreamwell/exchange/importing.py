@@ -30,7 +30,10 @@ _NAMED = 5
 def import_file(reading: Reading, path: Path | None, *, mask: bool | None, dry_run: bool) -> Counts:
     """A file, a folder, or standard input for None."""
     if path and (path.is_file() or path.is_dir() or not path.exists()):
-        return import_entries(reading, read_path(path, reading), mask=mask, dry_run=dry_run)
+        counts = import_entries(reading, read_path(path, reading), mask=mask, dry_run=dry_run)
+        if not reading.kinds and not counts.failed:
+            counts.notices.append(f"{path} holds no memories.")
+        return counts
     # A pipe can be read only once, and recognising takes a first look.
     name = str(path or "the input")
     with tempfile.TemporaryDirectory() as folder:

@@ -25,6 +25,8 @@ TOO_LARGE = f"It is over the limit of {MAX_RECORD_BYTES:,} bytes; split it."
 NOT_DECODED = (
     "It is not UTF-8; save the file as UTF-8, or name its encoding, as in --encoding cp1252."
 )
+FENCE = "```"
+"""It stands around a file that was copied from a chat."""
 _SURROGATE = re.compile("[\udc80-\udcff]")
 _HEAD = 8192
 

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cached_property
 from typing import Any
@@ -26,6 +27,7 @@ _TIME = re.compile(
     r"(?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d(?:[.,]\d+)?))?\s*(?:(?P<ampm>[ap])\.?m\.?)?"
     r"\s*(?:z|utc|gmt)?\s*(?:(?P<sign>[-+])(?P<zh>\d\d?):?(?P<zm>\d\d)?)?"
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[-+]\d\d:\d\d)")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年년]\s*(\d\d?)\s*[-/.月월]\s*(\d\d?)\s*[.日일]?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b")
@@ -101,7 +103,11 @@ class Dates:
         self._others = others
 
     def read(self, name: str, value: object) -> datetime:
-        text = _plain(str(value))
+        text = str(value)
+        if _ISO.fullmatch(text):  # nearly all, so it comes first
+            with suppress(ValueError):
+                return datetime.fromisoformat(text)
+        text = _plain(text)
         try:
             if re.fullmatch(r"\d+(?:[.,]\d+)?", text) and not _is_compact(text):
                 return _from_number(float(text.replace(",", ".")))

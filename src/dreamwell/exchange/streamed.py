@@ -13,7 +13,7 @@ from dreamwell.errors import InvalidInput
 from dreamwell.exchange.lines import NOT_DECODED, TOO_LARGE, is_decoded, parsed
 
 _CHUNK = 1 << 18
-_FILLER = re.compile(r"(?:[\s,\ufeff\x1a]+|//[^\n]*\n)*")
+_FILLER = re.compile(r"(?:[\s,\ufeff\x1a]+|//[^\n]*\n|```\w*)*")
 _STRUCTURE = re.compile(r'[\[\]{}",\n]|\\.?')
 _DECODER = json.JSONDecoder()
 

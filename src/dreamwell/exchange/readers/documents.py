@@ -7,7 +7,7 @@ from typing import Any
 
 from dreamwell.checks import MAX_RECORD_BYTES, shown
 from dreamwell.errors import InvalidInput
-from dreamwell.exchange.lines import TOO_LARGE, json_lines
+from dreamwell.exchange.lines import FENCE, TOO_LARGE, json_lines
 from dreamwell.exchange.readers import chats, claude_flow, knowledge_graph, mem0, oxios, plain, prx
 from dreamwell.exchange.sources import Convert, Entry, Reading, Record, Source
 from dreamwell.exchange.spellings import Dates
@@ -24,7 +24,7 @@ def read_lines(source: Source, reading: Reading) -> Iterator[Entry]:
     def values() -> Iterator[Found]:
         with source.text(reading) as file:
             yield from (
-                (line, None, value) for line, value in json_lines(file, ignoring=("//", "#"))
+                (line, None, value) for line, value in json_lines(file, ignoring=("//", "#", FENCE))
             )
 
     return _entries(source, reading, values)

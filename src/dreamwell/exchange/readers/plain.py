@@ -67,7 +67,7 @@ def plain_record(given: Record, dates: Dates, text_name: str | None = None) -> R
     """What has no field of ours goes to the metadata."""
     fields = fields_of(tuple(given), text_name)
     record: Record = {}
-    others = leftovers(given, *fields)
+    others = leftovers(given, *fields) if len(fields) < len(given) else {}
     for name, field in fields.items():
         value = _value(field, given[name], dates)
         if _is_theirs(field, value):
@@ -89,7 +89,7 @@ def _value(field: str, value: Any, dates: Dates) -> Any:
         value = str(value) if type(value) is int else value
         return None if isinstance(value, str) and not value.strip() else value
     if field == "protection" or field in _CHOICES:
-        choice = re.sub(r"[ -]", "_", value.strip().lower()) if isinstance(value, str) else value
+        choice = value.strip().lower().replace(" ", "_") if isinstance(value, str) else value
         return None if choice != "none" and spellings.is_blank(value) else choice
     if spellings.is_blank(value):
         return None

@@ -12,7 +12,7 @@ from typing import Any
 from dreamwell.checks import MAX_RECORD_BYTES
 from dreamwell.errors import InvalidInput
 from dreamwell.exchange import markdown
-from dreamwell.exchange.lines import explaining, parsed
+from dreamwell.exchange.lines import FENCE, explaining, parsed
 from dreamwell.exchange.readers import (
     chats,
     claude_code,
@@ -75,6 +75,8 @@ def _read_text(source: Source, reading: Reading) -> Iterator[Entry]:
     with source.text(reading) as file:
         head = (file.read(_HEAD) + file.readline(MAX_RECORD_BYTES)).lstrip("\ufeff")
     lines = [line for line in head.split("\n") if line.strip()]
+    if source.suffix in _JSON_SUFFIXES:
+        lines = [line for line in lines if not line.startswith(FENCE)]
     if not lines:
         return
     format = reading.format or _format_of(source, head, lines, reading)
@@ -100,7 +102,8 @@ def _format_of(source: Source, head: str, lines: list[str], reading: Reading) ->
         return "rvls"
     if format := _json_format(source, head, lines, reading):
         return format
-    if "\0" in head or head.startswith("%PDF") or source.suffix in _NOT_NOTES:
+    is_binary = head.count("\0") > (len(lines) if source.suffix in _TEXT_SUFFIXES else 0)
+    if is_binary or head.startswith("%PDF") or source.suffix in _NOT_NOTES:
         fix = "load it with sqlite3" if source.suffix == ".sql" else "save it as JSON, CSV or text"
         raise InvalidInput(f"{source.name} is in no format that Dreamwell reads; {fix} first.")
     if source.suffix in tables.SUFFIXES or reading.text_column:
@@ -121,7 +124,7 @@ def _json_format(source: Source, head: str, lines: list[str], reading: Reading) 
     if _OPENS_JSON.match(head) and (opens_a_document or not objects):
         return "json"
     if source.suffix in _JSON_SUFFIXES:
-        return "json" if opens_a_document and head.lstrip()[0] in "[{" else "jsonl"
+        return "json" if opens_a_document and lines[0].lstrip()[0] in "[{" else "jsonl"
     return "jsonl" if objects > len(others) / 2 else None
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, TextIO
 
 from dreamwell.checks import MAX_RECORD_BYTES
 from dreamwell.errors import InvalidInput
-from dreamwell.exchange.lines import NOT_DECODED, TOO_LARGE, is_decoded
+from dreamwell.exchange.lines import FENCE, NOT_DECODED, TOO_LARGE, is_decoded
 from dreamwell.exchange.readers.plain import dates_in, fields_of, plain_record
 from dreamwell.exchange.sources import Entry, Reading, Record, Source
 from dreamwell.exchange.spellings import Dates
@@ -35,16 +35,18 @@ def as_cell(text: str) -> str:
 
 
 def find_header(head: str, text_column: str | None) -> Header | None:
-    """The row that names the most fields, the text among them. A title may stand above it."""
+    """The row that names the most fields, if the text is among them. A title may stand above it."""
     headers = []
     for number, line in enumerate(islice(head.split("\n"), _HEADER_WITHIN), 1):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line[:8192]], delimiter=delimiter, skipinitialspace=True), [])
             names = _distinct([cell.strip().strip("\ufeff") for cell in cells])
             fields = fields_of(names, text_column)
-            if "text" in fields.values():
+            # A row of data may hold a word such as "fact" or "note" too, but beside numbers.
+            if len(fields) > 1 or (fields and not any(name[0].isdigit() for name in names)):
                 headers.append(Header(number, delimiter, names, len(fields)))
-    return max(headers, key=lambda each: (each.known, len(each.names)), default=None)
+    best = max(headers, key=lambda each: (each.known, len(each.names)), default=None)
+    return best if best and "text" in fields_of(best.names, text_column).values() else None
 
 
 def read_table(source: Source, reading: Reading, header: Header | None) -> Iterator[Entry]:
@@ -144,7 +146,7 @@ def _loosely(line: str, delimiter: str) -> list[str]:
 
 
 def _record(cells: list[str], header: Header) -> Record | None:
-    if not any(cells) or _distinct(cells) == header.names:
+    if cells == [FENCE] or not any(cells) or _distinct(cells) == header.names:
         return None
     if not all(map(is_decoded, (*cells, *header.names))):
         raise InvalidInput(NOT_DECODED)

@@ -65,7 +65,7 @@ class Access:
 
     def data_path(self, name: str) -> Path:
         folder = self.rules.data_folder
-        if not name.strip() or "\0" in name or ".." in name.replace("\\", "/").split("/"):
+        if not name.strip() or not name.isprintable() or ".." in name.replace("\\", "/").split("/"):
             raise Refusal("invalid path: it must not be empty or hold `..`")
         path = (folder / name).resolve()  # follows links, which may lead out
         if not path.is_relative_to(folder):
