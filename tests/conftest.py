@@ -15,8 +15,16 @@ MODEL_CACHE = os.environ.get("DREAMWELL_MODEL_CACHE") or str(
 )
 POSTGRES = os.environ.get("DREAMWELL_TEST_POSTGRES")
 NO_POSTGRES = "Skipped PostgreSQL: set DREAMWELL_TEST_POSTGRES, or run under scripts/postgres."
-# Slow tests of model runtimes, the browser and clients' settings, to which a store is incidental.
-ONE_STORE_WILL_DO = ("gguf_models", "onnx_models", "endpoint", "pacing", "page", "setup")
+# Tests of the SQLite file, and slow ones to which the store is incidental.
+ONE_STORE_WILL_DO = (
+    "gguf_models",
+    "onnx_models",
+    "endpoint",
+    "pacing",
+    "page",
+    "setup",
+    "test_file",
+)
 
 settings.register_profile(
     "seeded",

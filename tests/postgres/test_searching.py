@@ -7,6 +7,7 @@ from support import WordEmbedder, texts
 
 from dreamwell import Dreamwell
 from dreamwell.store.postgres.reader import PostgresReader
+from dreamwell.store.postgres.writer import PostgresWriter
 
 IN_DATABASE = {"resident": "never"}
 
@@ -67,6 +68,23 @@ def test_a_scope_too_large_to_hold_is_searched_in_the_database(open_well):
     assert not well.warm()
     result = well.recall("item42")
     assert "item42" in result[0].memory.text and "vector" in result.lanes and well.doctor().ok
+
+
+def test_a_write_reads_few_rows_even_before_the_planner_has_statistics(open_well, sql, monkeypatch):
+    well = open_well(WordEmbedder(width=8))
+    sql("ALTER TABLE vectors SET (autovacuum_enabled = off)")
+    well.remember_many({"text": f"note {n}"} for n in range(1500))
+    log, read = PostgresWriter._log, []
+    tuples = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+        WHERE relnamespace = current_schema()::regnamespace"""
+    monkeypatch.setattr(
+        PostgresWriter,
+        "_log",
+        lambda w, owners: (read.append(w.rows(tuples)[0][0]), log(w, owners)),
+    )
+    fresh = open_well(WordEmbedder(width=8))  # whose connection has counted nothing yet
+    fresh.update(fresh.remember("one more", key="k").id, "and another")
+    assert 0 < max(read) < 500
 
 
 def test_a_late_lane_leaves_the_snapshot_usable(well):

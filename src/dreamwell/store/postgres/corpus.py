@@ -49,12 +49,11 @@ class PostgresCorpus:
             FROM (SELECT * FROM terms WHERE {within} AND terms && ? OFFSET 0) m
             {beside("memories")}
             CROSS JOIN LATERAL (
-                SELECT at, cardinality(array_positions(m.terms, term)) AS frequency
-                FROM unnest(?::text[]) WITH ORDINALITY AS each (term, at) WHERE term = ANY(m.terms)
-                OFFSET 0
+                SELECT unnest(array_positions(?::text[], term)) AS at, count(*) AS frequency
+                FROM (SELECT unnest(m.terms)) AS held (term) WHERE term = ANY(?) GROUP BY term
             ) asked
             WHERE state = 'live' OR {wanted}""",
-            *(*values, *scope_values, asked, asked, *values),
+            *(*values, *scope_values, asked, asked, asked, *values),
         )
         return postings_of(rows)
 

@@ -25,9 +25,9 @@ from dreamwell.store.putting import COLUMNS, Stored, changed_totals, require_wid
 from dreamwell.store.rows import dumps, revision_row
 
 _NAMES = [*(name.strip() for name in COLUMNS.split(",")), "number"]
-_MODELS = (
-    "array(SELECT model FROM vectors WHERE scope = m.scope AND number = m.number AND chunk = 0)"
-)
+# Plain "chunk = 0" lets a planner without statistics read the whole scope from `vectors_by_lot`.
+_MODELS = """array(SELECT model FROM vectors
+    WHERE scope = m.scope AND number = m.number AND chunk + 0 = 0)"""
 
 _Owned = Iterable[tuple[str, int]]
 """Memories by scope and number."""
