@@ -1,6 +1,7 @@
 """Embedding what was written. The text is committed first, and no model runs in a transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from dreamwell.embed.model import Model
 from dreamwell.engine import Engine
@@ -24,6 +25,23 @@ def passages(memory: Memory, size: int) -> list[str]:
     return [speaker + passage for passage in chunks(memory.text, size)]
 
 
+class _Underway:
+    """The ids being embedded, or each of many threads that write would embed all the others'."""
+
+    def __init__(self, _settings: object) -> None:
+        self._ids: set[str] = set()
+
+    @contextmanager
+    def taking(self, ids: Iterable[str], own: Iterable[str]) -> Iterator[list[str]]:
+        others = self._ids.difference(own)
+        taken = [id for id in ids if id not in others]
+        self._ids.update(taken)
+        try:
+            yield taken
+        finally:
+            self._ids.difference_update(taken)
+
+
 def embed_written(engine: Engine, memories: Sequence[Memory]) -> list[str]:
     """Embed memories that were just written. Returns notices: the write stands whatever happens."""
     try:
@@ -36,7 +54,8 @@ def embed_written(engine: Engine, memories: Sequence[Memory]) -> list[str]:
                 )
             )
             wanted = {m.id: m for m in (*recent, *memories) if m.id not in done}
-            embed(engine, model, list(wanted.values()))
+            with engine.shared(_Underway).taking(wanted, own=ids) as taken:
+                embed(engine, model, [wanted[id] for id in taken])
     except (ModelError, StoreError) as error:
         return [_deferred(error)]
     return []
