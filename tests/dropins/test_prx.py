@@ -265,7 +265,12 @@ def test_paths_stay_inside_the_data_folder(prx, tmp_path, home):
     assert [prx("export", output_path="a/b.json")["count"] for _ in range(2)] == [0, 0]
 
 
-def test_compact_gives_space_back(prx):
+def test_compact_gives_the_files_space_back(start):
+    daemon = start()
+
+    def prx(tool, **arguments):
+        return daemon.send(request(tool, **arguments))["result"]["structuredContent"]
+
     prx("import", entries=[{"text": f"note {n} " * 400} for n in range(40)])
     for entry in prx("list")["items"]:
         prx("update", id=entry["id"], text="short")
