@@ -18,8 +18,9 @@ from dreamwell.write.edits import Edits, edit
 from dreamwell.write.placing import Placer
 
 SOURCE = "claude-code"
+TURN_MARK = "captured"
 
-_TURN, _OFFSET, _SWITCH = "captured", "capture-offset", "capture-switch"
+_OFFSET, _SWITCH = "capture-offset", "capture-switch"
 _LINES_AT_ONCE = 500
 _LONGEST_TURN = 20_000  # characters; more than that is a pasted file
 
@@ -68,7 +69,7 @@ class Capture:
         """A compaction's summary, unless it could retell a turn that was erased or kept out."""
 
         def keep(edits: Edits) -> None:
-            ids = list(read_marks(edits.writer, _TURN, prefix=self._prefix).values())
+            ids = list(read_marks(edits.writer, TURN_MARK, prefix=self._prefix).values())
             if None not in ids and len(edits.writer.get(ids)) == len(set(ids)):
                 self._place(edits, [Turn("", spoken(text))], "session")
 
@@ -84,24 +85,24 @@ class Capture:
     def _place(self, edits: Edits, turns: Sequence[Turn], type: str) -> None:
         # While capture is off, turns are marked all the same: switching it on must not fetch them.
         on = _is_on(edits.writer, self._scope)
-        keyed = [(turn, *self._keys(turn)) for turn in turns if not is_chatter(turn.text[:2000])]
-        seen = read_marks(edits.writer, _TURN, (key for _, *keys in keyed for key in keys))
+        keyed = [(turn, *self.keys_of(turn)) for turn in turns if not is_chatter(turn.text[:2000])]
+        seen = read_marks(edits.writer, TURN_MARK, (key for _, *keys in keyed for key in keys))
         placer = Placer(edits, [], self._scope, dedupe=False, importing=True)
         for turn, in_session, anywhere in keyed:
             id = seen.get(in_session, seen.get(anywhere))
             if on and in_session not in seen and anywhere not in seen:
-                draft = draft_of(self._record(turn, type), masking=False)
+                draft = draft_of(self.record_of(turn, type), masking=False)
                 id = placer.place(draft)[1].id
             seen[in_session] = seen[anywhere] = id
-            edits.note(mark(_TURN, in_session, id), mark(_TURN, anywhere, id))
+            edits.note(mark(TURN_MARK, in_session, id), mark(TURN_MARK, anywhere, id))
 
-    def _keys(self, turn: Turn) -> tuple[str, str]:
+    def keys_of(self, turn: Turn) -> tuple[str, str]:
         """A turn is known by its words in this session, and by its time in a fork of it."""
         words = key_of(turn.role, canonical(turn.text))
         moment = str(turn.at or turn.uuid or self._session)
         return self._prefix + words, key_of(self._scope, moment, words)
 
-    def _record(self, turn: Turn, type: str) -> dict[str, object]:
+    def record_of(self, turn: Turn, type: str) -> dict[str, object]:
         # Masked before it is cut, so that no secret loses the end by which it is known.
         text = mask(turn.text, set()) if self._engine.settings.mask_secrets else turn.text
         if len(text) > _LONGEST_TURN:

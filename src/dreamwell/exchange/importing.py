@@ -10,7 +10,8 @@ from pathlib import Path
 from dreamwell.checks import check_choice, check_name
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput
-from dreamwell.exchange.known import TURN_MARK, Incoming, News, pages, stable_id, with_turn_prints
+from dreamwell.exchange.capture import TURN_MARK
+from dreamwell.exchange.known import Incoming, News, pages, stable_id, with_turn_prints
 from dreamwell.exchange.lines import check_encoding, explaining
 from dreamwell.exchange.marks import mark
 from dreamwell.exchange.native import in_scope, native_draft

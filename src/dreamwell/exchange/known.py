@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput
+from dreamwell.exchange.capture import TURN_MARK
 from dreamwell.exchange.marks import read_marks
 from dreamwell.records import Memory
 from dreamwell.store.protocol import Reader
 from dreamwell.write.drafts import Draft
 from dreamwell.write.edits import digest
 from dreamwell.write.remember import Located
-
-TURN_MARK = "captured"
 
 _CROCKFORD = bytes.maketrans(
     b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", b"0123456789abcdefghjkmnpqrstvwxyz"

@@ -38,8 +38,8 @@ def read_transcript(source: Source, reading: Reading) -> Iterator[Entry]:
             if (turn := turn_of(record)) and not is_chatter(turn.text[:2000]):
                 session = turn.session or session
                 capture = Capture(engine, scope, session)
-                marks = capture._keys(turn)
-                fields = capture._record(turn, "conversation") | {"scope": scope}
+                marks = capture.keys_of(turn)
+                fields = capture.record_of(turn, "conversation") | {"scope": scope}
                 reading.kinds[KIND] += 1
                 yield source.at(number), Moved(fields, origin=marks[0], marks=marks)
 
