@@ -1,5 +1,6 @@
 """Long-term memory for AI agents: one SQLite file, no API key, no daemon."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from dreamwell.embed.protocol import Embedder
@@ -16,7 +17,12 @@ from dreamwell.well import Dreamwell
 from dreamwell.well.asynchronous import AsyncDreamwell
 
 if TYPE_CHECKING:
+    from dreamwell.care.copying import Copied
+    from dreamwell.care.doctor import Diagnosis
+    from dreamwell.context.compose import Context
+    from dreamwell.context.shown import Showing
     from dreamwell.dream.results import Change, Conflict, Dream, Related, Report, Topic, TopicView
+    from dreamwell.exchange.bridge.syncing import SyncReport
     from dreamwell.learn.results import Lesson, Route, Suggestions
 
 __version__ = "0.1.0"
@@ -26,7 +32,10 @@ __all__ = [
     "AsyncDreamwell",
     "Change",
     "Conflict",
+    "Context",
+    "Copied",
     "Counts",
+    "Diagnosis",
     "Dream",
     "Dreamwell",
     "DreamwellError",
@@ -41,19 +50,29 @@ __all__ = [
     "Related",
     "Report",
     "Route",
+    "Showing",
     "StoreError",
     "Suggestions",
+    "SyncReport",
     "Topic",
     "TopicView",
     "Version",
 ]
 
+# Imported on first use, since each costs start-up time.
+_LATE = {
+    "care.copying": ("Copied",),
+    "care.doctor": ("Diagnosis",),
+    "context.compose": ("Context",),
+    "context.shown": ("Showing",),
+    "dream.results": ("Change", "Conflict", "Dream", "Related", "Report", "Topic", "TopicView"),
+    "exchange.bridge.syncing": ("SyncReport",),
+    "learn.results": ("Lesson", "Route", "Suggestions"),
+}
+
 
 def __getattr__(name: str) -> Any:
-    """These result types are made on first use: each costs start-up half a millisecond."""
-    if name in __all__:
-        from dreamwell.dream import results as dreams
-        from dreamwell.learn import results as lessons
-
-        return getattr(dreams, name, None) or getattr(lessons, name)
+    for module, names in _LATE.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

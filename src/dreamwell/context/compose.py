@@ -8,7 +8,7 @@ from dreamwell.checks import check_count, check_name, shown
 from dreamwell.context.notes import INDEX_LABEL, Page, block, inert, lesson_note, note, tokens_in
 from dreamwell.context.relevance import Bar, fitting, readable, telling_parts
 from dreamwell.context.shown import Session
-from dreamwell.context.standing import belongs_in_briefing, contradicted, most_important
+from dreamwell.context.standing import BRIEFED, contradicted, most_important
 from dreamwell.dream.topics import root_index
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, ModelError, StoreError
@@ -81,7 +81,7 @@ def _brief(engine: Engine, scopes: Scopes, page: Page, said: set[str]) -> list[M
     index = f"{INDEX_LABEL} {inert('; '.join(topics))}"
     kept = cost if topics and 5 * (cost := tokens_in(index + "\n")) <= page.room else 0
     page.room -= kept
-    standing = most_important(engine, scopes, belongs_in_briefing, _MOST_BRIEFED)
+    standing = most_important(engine, scopes, BRIEFED, _MOST_BRIEFED)
     memories = list(_noted(standing, page, said))
     page.room += kept
     if topics:

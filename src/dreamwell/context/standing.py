@@ -1,8 +1,7 @@
 """The memories that matter whatever the task, for a briefing and for MEMORY.md."""
 
 import heapq
-from collections.abc import Callable
-from itertools import chain
+from collections.abc import Callable, Sequence
 
 from dreamwell.dream.review import conflicts
 from dreamwell.engine import Engine
@@ -10,16 +9,26 @@ from dreamwell.records import TYPES, Memory
 from dreamwell.store.filters import Filter, Scopes
 from dreamwell.write.kinds import is_scrap
 
-_STANDING_TYPES = ("user_profile", "preference", "decision")
+_STATED = Filter(types=tuple(type for type in TYPES if type != "conversation"))
+_PINNED = _STATED._replace(pinned=True)
+_HOT = _STATED._replace(pinned=False, tier="hot")
+_WARM = _STATED._replace(pinned=False, tier="warm")
+
+# The store picks these out, since a hook has no time to read a large scope.
+BRIEFED = (_PINNED, _HOT, _WARM._replace(types=("user_profile", "preference", "decision")))
+NOT_COLD = (_PINNED, _HOT, _WARM)
 
 
 def most_important(
-    engine: Engine, scopes: Scopes, wanted: Callable[[Memory], bool], limit: int
+    engine: Engine,
+    scopes: Scopes,
+    among: Sequence[Filter],
+    limit: int,
+    wanted: Callable[[Memory], bool] = bool,
 ) -> list[Memory]:
     """Pinned first, then by importance and age. The order does not drift as time passes."""
-    types = tuple(type for type in TYPES if type != "conversation")
-    where = Filter(scopes=scopes, types=types, unexpired_at=engine.now())
-    memories = chain.from_iterable(engine.pages(where))
+    filters = (each._replace(scopes=scopes, unexpired_at=engine.now()) for each in among)
+    memories = (memory for where in filters for page in engine.pages(where) for memory in page)
     doubted = contradicted(engine, scopes)
 
     def is_sound(memory: Memory) -> bool:
@@ -30,11 +39,6 @@ def most_important(
         (m for m in memories if wanted(m) and is_sound(m)),
         key=lambda m: (m.pinned, m.importance, m.created_at, m.id),
     )
-
-
-def belongs_in_briefing(memory: Memory) -> bool:
-    standing = memory.type in _STANDING_TYPES and memory.tier != "cold"
-    return memory.pinned or memory.tier == "hot" or standing
 
 
 def contradicted(engine: Engine, scopes: Scopes) -> set[str]:

@@ -23,6 +23,9 @@ class Filter(NamedTuple):
     since: datetime | None = None
     before: datetime | None = None
     unexpired_at: datetime | None = None
+    tier: str | None = None
+    pinned: bool | None = None
+    """This and `tier` are for pages and counts: a resident index does not know them."""
 
 
 EVERYTHING = Filter(types=TYPES + LESSON_TYPES, states=STATES)

@@ -101,6 +101,8 @@ def comparisons(where: Filter) -> list[tuple[str, Any]]:
     tests = [
         ("session = ?", where.session),
         ("author = ?", where.author),
+        ("tier = ?", where.tier),
+        ("pinned = ?", where.pinned),
         ("created_at >= ?", _microseconds(where.since)),
         ("created_at < ?", _microseconds(where.before)),
         ("(expires_at IS NULL OR expires_at > ?)", _microseconds(where.unexpired_at)),

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from dreamwell.context.standing import most_important
+from dreamwell.context.standing import NOT_COLD, most_important
 from dreamwell.engine import Engine
 from dreamwell.errors import DreamwellError, InvalidInput
 from dreamwell.exchange.bridge.block import put_together, stamp_of, take_apart
@@ -144,10 +144,10 @@ def _to_export(engine: Engine, folder: Path, scopes: Scopes, items: list[Item]) 
         # What the user wrote here and has taken out again must not return in our block.
         if memory.source and Path(memory.source).parent == folder:
             return False
-        current = memory.pinned or (memory.tier != "cold" and memory.type != "session")
+        current = memory.pinned or memory.type != "session"
         return current and canonical(memory.text) not in theirs
 
-    return most_important(engine, scopes, wanted, engine.settings.bridge.max_memories)
+    return most_important(engine, scopes, NOT_COLD, engine.settings.bridge.max_memories, wanted)
 
 
 def _write(path: Path, read: TextFile, updated: TextFile) -> None:
