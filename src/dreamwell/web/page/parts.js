@@ -12,7 +12,11 @@ export function heading(title, about, ...actions) {
 }
 
 export function empty(title, ...advice) {
-  return h("div.empty", h("p.title", title), advice.map((each) => each && h("p", each)));
+  return h(
+    "div.empty",
+    h("p.title", title),
+    advice.map((each) => each && h("p", each)),
+  );
 }
 
 /** The server's sentences mark commands with backticks. */
@@ -49,7 +53,11 @@ export function button(label, act, kind = "plain") {
 }
 
 export function iconButton(name, label, onclick) {
-  return h("button.bare", { type: "button", "aria-label": label, title: label, onclick }, icon(name));
+  return h(
+    "button.bare",
+    { type: "button", "aria-label": label, title: label, onclick },
+    icon(name),
+  );
 }
 
 export function field(label, control) {
@@ -132,7 +140,10 @@ export function memoryLink(memory, parts = [shortened(memory.text, PREVIEW_LENGT
     "a.words",
     { ...towards({ memory: memory.id }), "data-id": memory.id, "aria-current": isOpen && "true" },
     memory.author && h("bdi.speaker", `${memory.author}: `),
-    h("bdi", parts.map((part, at) => (at % 2 ? h("mark", part) : part))),
+    h(
+      "bdi",
+      parts.map((part, at) => (at % 2 ? h("mark", part) : part)),
+    ),
   );
 }
 

@@ -31,7 +31,12 @@ export const memories = (count) => counted(count, "memory", "memories");
 
 export function shortened(text, length) {
   const start = [...text.slice(0, 2 * length + 1)];
-  return start.length > length ? `${start.slice(0, length - 1).join("").trimEnd()}…` : text;
+  return start.length > length
+    ? `${start
+        .slice(0, length - 1)
+        .join("")
+        .trimEnd()}…`
+    : text;
 }
 
 export function bytes(count) {

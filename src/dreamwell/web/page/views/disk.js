@@ -28,8 +28,14 @@ export function topicDisk(topics, choose) {
     "svg.disk",
     { role: "group", "aria-label": "Topic map" },
     rim,
-    svg("g", all.map((node) => node.edge)),
-    svg("g", all.map((node) => node.group)),
+    svg(
+      "g",
+      all.map((node) => node.edge),
+    ),
+    svg(
+      "g",
+      all.map((node) => node.group),
+    ),
   );
   let middle, chosen, frame;
 
@@ -57,7 +63,10 @@ export function topicDisk(topics, choose) {
     for (const { topic, group } of all) {
       const isNeighbour = topic.parent === id || topic.id === nodes.get(id).topic.parent;
       const isChosen = topic.id === id;
-      set(group, { tabindex: isNeighbour || isChosen ? 0 : -1, "aria-current": isChosen && "true" });
+      set(group, {
+        tabindex: isNeighbour || isChosen ? 0 : -1,
+        "aria-current": isChosen && "true",
+      });
     }
     const [from, to, started] = [middle, pointOf(nodes.get(id).topic), performance.now()];
     const isStill = !from || matchMedia("(prefers-reduced-motion: reduce)").matches;
@@ -85,7 +94,10 @@ export function colourOf(topic) {
 function nodeFor(topic, choose) {
   const words = nameOf(topic).split(", ").slice(0, 2);
   const lines = words.map((word) => shortened(word, topic.parent ? 14 : 24));
-  const text = svg("text", lines.map((line) => svg("tspan", { x: 0, dy: LINE_HEIGHT }, line)));
+  const text = svg(
+    "text",
+    lines.map((line) => svg("tspan", { x: 0, dy: LINE_HEIGHT }, line)),
+  );
   const [dot, target] = [svg("circle.dot"), svg("circle.target")];
   const group = svg(`g.node.${colourOf(topic)}`, {
     role: "button",
@@ -120,7 +132,12 @@ function label({ x, y, size, point, lines, text, isLeaf }, taken, half) {
   // A leaf has room on its outer side; other topics have their subtopics there.
   const away = isLeaf || !(x || y) ? 1 : -1;
   const [outX, outY] = [x < 0 ? -away : away, y < 0 ? -away : away];
-  const sides = [[0, outY], [outX, 0], [0, -outY], [-outX, 0]].map(([right, below]) => ({
+  const sides = [
+    [0, outY],
+    [outX, 0],
+    [0, -outY],
+    [-outX, 0],
+  ].map(([right, below]) => ({
     x: x + right * (size + across + 2),
     y: y + below * (size + down + 0.5),
     across,

@@ -16,14 +16,31 @@ export function openEditor(memory) {
   const form = h(
     "form.editor",
     { onsubmit, onkeydown },
-    field("Text", h("textarea", { name: "text", rows: 5, required: true, dir: "auto" }, memory?.text)),
-    field("Type", select({ name: "type" }, memory ? types : [["", "Guess it"], ...types], memory?.type)),
+    field(
+      "Text",
+      h("textarea", { name: "text", rows: 5, required: true, dir: "auto" }, memory?.text),
+    ),
+    field(
+      "Type",
+      select({ name: "type" }, memory ? types : [["", "Guess it"], ...types], memory?.type),
+    ),
     field("Scope", h("input", { name: "scope", value: scope, list: "scopes", required: true })),
-    field("Tags, with commas between", h("input", { name: "tags", value: memory?.tags.join(", ") })),
+    field(
+      "Tags, with commas between",
+      h("input", { name: "tags", value: memory?.tags.join(", ") }),
+    ),
     memory && field("Importance", slider(memory.importance)),
-    h("datalist", { id: "scopes" }, scopes.map((value) => h("option", { value }))),
+    h(
+      "datalist",
+      { id: "scopes" },
+      scopes.map((value) => h("option", { value })),
+    ),
     trouble,
-    h("div.actions", button("Cancel", () => dialog.close()), save),
+    h(
+      "div.actions",
+      button("Cancel", () => dialog.close()),
+      save,
+    ),
   );
   const values = () => Object.fromEntries(new FormData(form));
   const atFirst = values();
@@ -49,7 +66,12 @@ export function openEditor(memory) {
         ? write("update", { id: memory.id, ...given })
         : write("remember", given));
       dialog.close();
-      toast(h("span", sentence([memory ? "Saved." : "Remembered.", ...(saved.notices ?? [])].join(" "))));
+      toast(
+        h(
+          "span",
+          sentence([memory ? "Saved." : "Remembered.", ...(saved.notices ?? [])].join(" ")),
+        ),
+      );
       go({ memory: saved.id });
     } catch (error) {
       trouble.replaceChildren(problem(error)); // and what was typed stays

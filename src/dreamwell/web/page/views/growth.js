@@ -36,7 +36,11 @@ export function growthChart(days) {
   return h(
     "figure.growth",
     caption,
-    h("div.levels", { "aria-hidden": "true" }, levels.map((level) => h("span", number(level)))),
+    h(
+      "div.levels",
+      { "aria-hidden": "true" },
+      levels.map((level) => h("span", number(level))),
+    ),
     svg(
       "svg",
       {
@@ -52,7 +56,10 @@ export function growthChart(days) {
       svg("path.line", { d: line }),
       cursor,
     ),
-    h("div.dates", [start, (start + end) / 2, end].map((time) => h("span", DAY.format(time)))),
+    h(
+      "div.dates",
+      [start, (start + end) / 2, end].map((time) => h("span", DAY.format(time))),
+    ),
   );
 }
 

@@ -46,7 +46,10 @@ async function all(signal) {
 async function suggested(task, signal) {
   const found = await read("suggest", { task, scope: session.scope, limit: SUGGESTED }, signal);
   const none = empty("No lesson fits that task", "An agent would be told nothing.");
-  return [notices(found.notices), found.lessons.length ? h("ol.cards", found.lessons.map(card)) : none];
+  return [
+    notices(found.notices),
+    found.lessons.length ? h("ol.cards", found.lessons.map(card)) : none,
+  ];
 }
 
 function card(lesson) {
@@ -57,7 +60,11 @@ function card(lesson) {
       toast(`Counted one more ${success ? "success" : "failure"}.`);
     });
   }
-  const outcomes = [["good", successes], ["middling", partials], ["bad", failures]];
+  const outcomes = [
+    ["good", successes],
+    ["middling", partials],
+    ["bad", failures],
+  ];
   const record = uses ? `Worked ${number(successes)} of ${counted(uses, "time")}` : "Not tried yet";
   return h(
     "li.card.lesson",
@@ -65,7 +72,11 @@ function card(lesson) {
       "div",
       h("p.quiet", { dir: "auto" }, shortened(lesson.task, 300)),
       h("a.words", { ...towards({ memory: id }), "data-id": id }, shortened(lesson.strategy, 600)),
-      lesson.steps.length && h("ol.steps", lesson.steps.map((step) => h("li", step))),
+      lesson.steps.length &&
+        h(
+          "ol.steps",
+          lesson.steps.map((step) => h("li", step)),
+        ),
       h(
         "p.facts",
         lesson.warning && h("span.state", "avoid"),
@@ -78,7 +89,11 @@ function card(lesson) {
       "div.record",
       h("strong", record),
       bar(outcomes, uses),
-      h("p.quiet", partials && `${number(partials)} partly · `, `confidence ${percent(lesson.confidence)}`),
+      h(
+        "p.quiet",
+        partials && `${number(partials)} partly · `,
+        `confidence ${percent(lesson.confidence)}`,
+      ),
       !session.readOnly && h("div.actions", reporting("Worked", true), reporting("Failed", false)),
     ),
   );

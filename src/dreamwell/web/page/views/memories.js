@@ -72,10 +72,7 @@ export function memoriesView() {
     const where = { scope: session.scope, type, state, tags, since, until };
     const count = active().length;
     fill(toggle, icon("filters"), "Filters", count && h("span.count", String(count)));
-    return results.show((signal) => {
-      fill(status, status.textContent || "Loading…");
-      return q.trim() ? search(q, where, signal) : list(where, signal);
-    });
+    return results.show((signal) => (q.trim() ? search(q, where, signal) : list(where, signal)));
   }
 
   async function search(text, where, signal) {
@@ -92,7 +89,10 @@ export function memoriesView() {
     return [
       notices(found.notices),
       found.hits.length
-        ? h("ol.rows", found.hits.map((hit) => memoryRow(hit, why(hit, largest))))
+        ? h(
+            "ol.rows",
+            found.hits.map((hit) => memoryRow(hit, why(hit, largest))),
+          )
         : nothingMatches(),
       best && limit < MOST_HITS && more,
     ];
@@ -100,7 +100,11 @@ export function memoriesView() {
 
   async function list(where, signal) {
     async function page(cursor) {
-      const found = await read("list", { ...where, order: "newest", limit: LISTED, cursor }, signal);
+      const found = await read(
+        "list",
+        { ...where, order: "newest", limit: LISTED, cursor },
+        signal,
+      );
       return { items: found.memories.map((memory) => memoryRow(memory)), next: found.next };
     }
     const first = await page();

@@ -133,7 +133,11 @@ function askToErase(memory) {
         "undone; forgetting can.",
     ),
     trouble,
-    h("div.actions", button("Cancel", () => dialog.close()), button("Erase", erase, "grave")),
+    h(
+      "div.actions",
+      button("Cancel", () => dialog.close()),
+      button("Erase", erase, "grave"),
+    ),
   );
 }
 
@@ -166,7 +170,10 @@ function conversation(id, turns) {
 
 function related(found) {
   if (!found.length) return h("p.quiet", "None yet. Memories are linked by being used together.");
-  return h("ul.rows", found.map((each) => memoryRow(each.memory)));
+  return h(
+    "ul.rows",
+    found.map((each) => memoryRow(each.memory)),
+  );
 }
 
 function history(versions) {

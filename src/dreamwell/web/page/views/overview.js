@@ -23,7 +23,9 @@ export function overviewView() {
 
 async function drawn(signal) {
   const { scope } = session;
-  const [stats, days] = await Promise.all(["stats", "growth"].map((n) => read(n, { scope }, signal)));
+  const [stats, days] = await Promise.all(
+    ["stats", "growth"].map((n) => read(n, { scope }, signal)),
+  );
   const listing = (filters) => link({ view: "memories", scope, ...filters });
   const figure = (count, label, href) => h("a.card", { href }, h("strong", number(count)), label);
   const nothing = empty("Nothing to chart yet", "Growth shows here from the first memory on.");
@@ -39,8 +41,14 @@ async function drawn(signal) {
     panel("Tiers", tiers(stats)),
     panel("Health", health(stats)),
     stats.memories && [
-      panel("Types", ranking(stats.types, (type) => [titled(spaced(type)), listing({ type })])),
-      panel("Largest scopes", ranking(stats.scopes, (scope) => [scope, listing({ scope })], LARGEST_SCOPES)),
+      panel(
+        "Types",
+        ranking(stats.types, (type) => [titled(spaced(type)), listing({ type })]),
+      ),
+      panel(
+        "Largest scopes",
+        ranking(stats.scopes, (scope) => [scope, listing({ scope })], LARGEST_SCOPES),
+      ),
     ],
   );
 }
@@ -52,12 +60,20 @@ function panel(title, content) {
 function tiers(stats) {
   const counts = Object.keys(TIERS).map((tier) => [tier, stats.tiers[tier] ?? 0]);
   const line = ([tier, count]) =>
-    h("li", h(`span.dot.${tier}`), titled(tier), h("span.quiet", TIERS[tier]), h("span.figure", number(count)));
+    h(
+      "li",
+      h(`span.dot.${tier}`),
+      titled(tier),
+      h("span.quiet", TIERS[tier]),
+      h("span.figure", number(count)),
+    );
   return [bar(counts, stats.memories), h("ul.legend", counts.map(line))];
 }
 
 function ranking(counts, describe, most = undefined) {
-  const largest = Object.entries(counts).sort((a, b) => b[1] - a[1]).slice(0, most);
+  const largest = Object.entries(counts)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, most);
   const line = ([name, count]) => {
     const [label, href] = describe(name);
     const share = bar([["by-meaning", count]], largest[0][1]);

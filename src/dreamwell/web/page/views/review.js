@@ -33,13 +33,19 @@ export function reviewView() {
 async function dreamNow() {
   const report = await write("dream", { scope: session.scope || null, limit: 1 });
   const changes = sum(Object.values(report.counts));
-  const said = changes ? `The dream made ${counted(changes, "change")}.` : "Nothing needed changing.";
+  const said = changes
+    ? `The dream made ${counted(changes, "change")}.`
+    : "Nothing needed changing.";
   toast([said, ...report.notices].join(" "));
 }
 
 async function conflictList(signal) {
   async function page(cursor) {
-    const found = await read("conflicts", { scope: session.scope, limit: CONFLICTS, cursor }, signal);
+    const found = await read(
+      "conflicts",
+      { scope: session.scope, limit: CONFLICTS, cursor },
+      signal,
+    );
     return { items: found.conflicts.map(conflict), next: found.next };
   }
   const first = await page();
@@ -89,7 +95,11 @@ function differences(text, other) {
 
 async function dreamList(unfolded, signal) {
   const found = await read("dreams", { scope: session.scope, limit: DREAMS }, signal);
-  if (found.length) return h("ul.cards", found.map((each) => dream(each, unfolded)));
+  if (found.length)
+    return h(
+      "ul.cards",
+      found.map((each) => dream(each, unfolded)),
+    );
   return empty("No dream has changed anything yet", "One runs by itself once enough is new.");
 }
 

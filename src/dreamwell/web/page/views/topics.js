@@ -56,7 +56,10 @@ export function topicsView() {
         h("h2", h("bdi", nameOf(topic))),
         h("p.quiet", memories(topic.size)),
         h("ul.subtopics", view.children.map(subtopic)),
-        h("ol.rows", view.memories.map((memory) => memoryRow(memory))),
+        h(
+          "ol.rows",
+          view.memories.map((memory) => memoryRow(memory)),
+        ),
         hasMore && more,
       ];
     });
@@ -74,5 +77,8 @@ const topicLink = (topic) => h("a", towards({ topic: topic.id }), nameOf(topic))
 
 function subtopic(topic) {
   const content = [h(`span.dot.${colourOf(topic)}`), h("bdi", nameOf(topic))];
-  return h("li", h("a", towards({ topic: topic.id }), content, h("span.quiet", number(topic.size))));
+  return h(
+    "li",
+    h("a", towards({ topic: topic.id }), content, h("span.quiet", number(topic.size))),
+  );
 }
