@@ -18,6 +18,8 @@ from dreamwell.store.protocol import Reader, Writer
 
 T = TypeVar("T")
 
+_QUICK_TO_REWRITE = 2 * 2**20
+
 
 class PostgresStore:
     def __init__(self, url: str, settings: PostgresSettings) -> None:
@@ -51,8 +53,11 @@ class PostgresStore:
         return PostgresWriter(connection, self._settings.exact_up_to, indexing=not self._loading)
 
     def size(self) -> int:
-        sql = "SELECT sum(pg_total_relation_size(name))::bigint FROM unnest(?::text[]) name"
-        return int(self._read(lambda reader: reader.rows(sql, self._tables))[0][0])
+        return sum(self._sizes().values())
+
+    def _sizes(self) -> dict[str, int]:
+        sql = "SELECT name, pg_total_relation_size(name) FROM unnest(?::text[]) name"
+        return dict(self._read(lambda reader: reader.rows(sql, self._tables)))
 
     def check(self) -> list[str]:
         return self._read(health.problems)
@@ -61,8 +66,11 @@ class PostgresStore:
         self._write_alone(health.rebuild)
 
     def compact(self) -> None:
-        # VACUUM FULL would shut every scope out, and the WAL would keep its copies all the same.
-        self._maintain("VACUUM (SKIP_LOCKED)")
+        """Rewriting a table shuts every scope out, so a large one only has its space reused."""
+        sizes = self._sizes()
+        self._maintain("VACUUM (SKIP_LOCKED)", self._tables)
+        if small := [table for table in sizes if sizes[table] <= _QUICK_TO_REWRITE]:
+            self._maintain("VACUUM (FULL, SKIP_LOCKED)", small)
 
     def backup(self, target: Path) -> None:
         """As a SQLite file, which any Dreamwell can open and `copy` can bring back."""
@@ -79,10 +87,10 @@ class PostgresStore:
         finally:
             self._loading = False
         self._write_alone(health.index_vectors)
-        self._maintain("VACUUM (ANALYZE)")
+        self._maintain("VACUUM (ANALYZE)", self._tables)
 
     def close(self) -> None:
         self._connections.close()
 
-    def _maintain(self, command: str) -> None:
-        self._transactions.outside(f"{command} {', '.join(self._tables)}")
+    def _maintain(self, command: str, tables: list[str]) -> None:
+        self._transactions.outside(f"{command} {', '.join(tables)}")
