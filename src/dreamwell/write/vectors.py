@@ -1,5 +1,6 @@
 """Embedding what was written. The text is committed first, and no model runs in a transaction."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -13,8 +14,10 @@ from dreamwell.store.protocol import Chunk, Writer
 from dreamwell.text.chunks import chunks
 from dreamwell.write.edits import digest
 
-# Each write also looks this far back for memories that an earlier failure left without vectors.
+# A write also looks this far back for memories that an earlier failure left without vectors.
 _RECENT = 32
+# But not every write: busy processes would all embed what the others are about to, and collide.
+_LOOK_BACK_EVERY_SECS = 5
 _BACKFILL_SPAN = 1024
 _PASSAGES_AT_ONCE = 1024
 
@@ -30,6 +33,7 @@ class _Underway:
 
     def __init__(self, _settings: object) -> None:
         self._ids: set[str] = set()
+        self.look_back_at = 0.0
 
     @contextmanager
     def taking(self, ids: Iterable[str], own: Iterable[str]) -> Iterator[list[str]]:
@@ -44,19 +48,24 @@ class _Underway:
 
 def embed_written(engine: Engine, memories: Sequence[Memory]) -> list[str]:
     """Embed memories that were just written. Returns notices: the write stands whatever happens."""
+    underway = engine.shared(_Underway)
+    due = time.monotonic() >= underway.look_back_at
     try:
         if memories and (model := engine.models.for_writing(engine.now())):
             ids = [memory.id for memory in memories]
-            done, (recent, _) = engine.store.read(
+            done, recent = engine.store.read(
                 lambda reader: (
                     reader.vectors(model.name, ids),
-                    reader.lacking_vectors(model.name, None, _RECENT),
+                    reader.lacking_vectors(model.name, None, _RECENT)[0] if due else [],
                 )
             )
             wanted = {m.id: m for m in (*recent, *memories) if m.id not in done}
-            with engine.shared(_Underway).taking(wanted, own=ids) as taken:
+            with underway.taking(wanted, own=ids) as taken:
                 embed(engine, model, [wanted[id] for id in taken])
+            if due:
+                underway.look_back_at = time.monotonic() + _LOOK_BACK_EVERY_SECS
     except (ModelError, StoreError) as error:
+        underway.look_back_at = 0.0
         return [_deferred(error)]
     return []
 
