@@ -19,14 +19,6 @@ def no_upkeep(home, monkeypatch):
     monkeypatch.setenv("DREAMWELL_CONTEXT_UPKEEP_INTERVAL_SECS", "0")
 
 
-@pytest.fixture(autouse=True)
-def bytecode(tmp_path_factory, monkeypatch):
-    """These tests start many processes, which would each compile everything again."""
-    if os.environ.get("PYTHONDONTWRITEBYTECODE"):
-        monkeypatch.delenv("PYTHONDONTWRITEBYTECODE")
-        monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.getbasetemp() / "bytecode"))
-
-
 @pytest.fixture
 def repository(tmp_path):
     def repository(name):
