@@ -182,29 +182,54 @@ def concurrent_writes(product, mode, data):
         return ask(product, mode, folder, "count") - 1, acknowledged
 
 
+class Result(NamedTuple):
+    name: str
+    mode: str
+    recalls: list[float]
+    latency: float
+    start_up: float
+    writes: tuple[int, int]
+
+    def cells(self):
+        recalls = (f"{each:.3f}" for each in self.recalls)
+        times = f"{self.latency:.1f}", f"{self.start_up:.2f}"
+        return [self.name, self.mode, *recalls, *times, "{} / {}".format(*self.writes)]
+
+
+def measure(data):
+    """The timings come last and close together, so that all meet the machine in one state."""
+    ways = [(product, mode) for product in PRODUCTS for mode in product.modes]
+    recalls = [[recall_at_10(*way, data, name) for name in SETS] for way in ways]
+    writes = {
+        (product.name, storage): concurrent_writes(product, storage, data)
+        for product in PRODUCTS
+        for storage in set(product.modes.values())
+    }
+    return [
+        Result(
+            *(product.name, mode, own),
+            *(latency_ms(product, mode, data), start_up_secs(product, mode, data)),
+            writes[product.name, product.modes[mode]],
+        )
+        for (product, mode), own in zip(ways, recalls, strict=True)
+    ]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
     parser.add_argument("--chart", type=Path)
     options = parser.parse_args()
-    data, best = options.data, []
     (HOME / "home").mkdir(parents=True, exist_ok=True)
-    rows = [["Product", "Search", *SETS, "Search, ms", "Start-up, s", "Stored / acknowledged"]]
-    for product in PRODUCTS:
-        results, writes = [], {}
-        for mode, storage in product.modes.items():
-            recalls = [recall_at_10(product, mode, data, name) for name in SETS]
-            latency, start_up = (each(product, mode, data) for each in (latency_ms, start_up_secs))
-            if storage not in writes:
-                writes[storage] = "{} / {}".format(*concurrent_writes(product, mode, data))
-            figures = (*(f"{each:.3f}" for each in recalls), f"{latency:.1f}", f"{start_up:.2f}")
-            rows.append([product.name, mode, *figures, writes[storage]])
-            print(*rows[-1], sep=" | ", file=sys.stderr)
-            results.append((recalls[0], latency))
-        recalls, latencies = zip(*results, strict=True)
-        best.append((product.name, max(recalls), min(latencies)))
-    print(table(rows))
+    results = measure(options.data)
+    heading = ["Product", "Search", *SETS, "Search, ms", "Start-up, s", "Stored / acknowledged"]
+    print(table([heading, *(each.cells() for each in results)]))
     if options.chart:
+        by_product = {p.name: [each for each in results if each.name == p.name] for p in PRODUCTS}
+        best = [
+            (name, max(each.recalls[0] for each in own), min(each.latency for each in own))
+            for name, own in by_product.items()
+        ]
         options.chart.write_text(chart(best), "utf-8")
 
 
