@@ -1,4 +1,7 @@
+import inspect
 import os
+import re
+from importlib.util import find_spec
 import subprocess
 import sys
 
@@ -46,6 +49,14 @@ def pytest_generate_tests(metafunc):
 def pytest_itemcollected(item):
     if {"postgres", "own_server"} & set(item.fixturenames):
         item.add_marker(pytest.mark.postgres)
+
+
+def pytest_runtest_setup(item):
+    """The newest Python may have no onnxruntime yet."""
+    if find_spec("onnxruntime") is None:
+        by_name = re.search("minilm|onnx|gemma", item.nodeid + inspect.getsource(item.function))
+        if by_name or "real" in item.fixturenames or item.path.stem == "test_choosing":
+            pytest.skip("needs onnxruntime")
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -34,7 +34,7 @@ def wheel(folder):
 
 
 def git_address(_folder):
-    return f"dreamwell @ git+{ROOT.as_uri()}"
+    return f"git+{ROOT.as_uri()}"
 
 
 def pip(source, folder):
