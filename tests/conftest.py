@@ -1,9 +1,9 @@
 import inspect
 import os
 import re
-from importlib.util import find_spec
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings

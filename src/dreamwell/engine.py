@@ -12,14 +12,13 @@ from dreamwell.records import GLOBAL, Memory
 from dreamwell.settings import Settings
 from dreamwell.store.confined import ConfinedStore, confine
 from dreamwell.store.filters import Filter, Scopes
+from dreamwell.store.pages import PAGE
 from dreamwell.store.protocol import Cursor, Order, Store
 
 T = TypeVar("T")
 
 log = logging.getLogger("dreamwell")
 """For notices that have no result to travel with."""
-
-_PAGE = 500
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class Engine:
     def _page(
         self, where: Filter, order: Order, after: Cursor | None
     ) -> tuple[list[Memory], Cursor | None]:
-        return self.store.read(lambda reader: reader.page(where, _PAGE, order, after))
+        return self.store.read(lambda reader: reader.page(where, PAGE, order, after))
 
     def close(self) -> None:
         self._shared.clear()

@@ -21,7 +21,7 @@ from dreamwell.embed.runtime import Runtime
 from dreamwell.embed.selfcheck import Calibration
 from dreamwell.errors import InvalidInput, ModelError
 from dreamwell.settings import Settings
-from dreamwell.store.protocol import LedgerEntry, Reader, Store, Writer
+from dreamwell.store.protocol import WHOLE_STORE, LedgerEntry, Reader, Store, Writer
 
 log = logging.getLogger("dreamwell")
 
@@ -44,17 +44,17 @@ class Choice(NamedTuple):
 
 
 def read_choice(reader: Reader) -> Choice:
-    found = reader.ledger("model choice", ("",))
+    found = reader.ledger("model choice", (WHOLE_STORE,))
     return Choice(**found[0].value) if found else Choice()
 
 
 def write_choice(writer: Writer, choice: Choice) -> None:
-    writer.put_ledger([LedgerEntry("model choice", "", "", choice._asdict())])
+    writer.put_ledger([LedgerEntry("model choice", WHOLE_STORE, "", choice._asdict())])
 
 
 def drop_model(writer: Writer, name: str) -> None:
     writer.drop_vectors(name)
-    writer.delete_ledger([LedgerEntry("calibration", "", name, None)])
+    writer.delete_ledger([LedgerEntry("calibration", WHOLE_STORE, name, None)])
 
 
 def chosen_model(model: str | Embedder | None, settings: Settings) -> str | Embedder:
@@ -174,13 +174,13 @@ class Models:
             self._settle(Choice(model.name))  # only now: a misspelt name must not stick
         calibration = model.calibration
         if calibration and calibration not in (model.expected, self._recorded):
-            entry = LedgerEntry("calibration", "", model.name, calibration._asdict())
+            entry = LedgerEntry("calibration", WHOLE_STORE, model.name, calibration._asdict())
             self._store.write(lambda writer: writer.put_ledger([entry]), durable=False)
             self._recorded = calibration
 
     def calibration_of(self, name: str) -> Calibration | None:
         def read(reader: Reader) -> Calibration | None:
-            found = reader.ledger("calibration", ("",), keys=[name])
+            found = reader.ledger("calibration", (WHOLE_STORE,), keys=[name])
             return Calibration(**found[0].value) if found and name in reader.models() else None
 
         return self._store.read(read)

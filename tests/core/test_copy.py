@@ -12,7 +12,7 @@ SAID = ["The export is slow", "It locks the billing table", "Use the replica for
 @pytest.fixture
 def source(tmp_path, clock, monkeypatch):
     """With history, vectors, conversations, lessons and a dream, over several pages."""
-    monkeypatch.setattr(copying, "_PAGE", 4)
+    monkeypatch.setattr("dreamwell.store.pages.PAGE", 4)
     with Dreamwell(tmp_path / "source.db", model=WordEmbedder(), clock=clock) as well:
         for text in ("The port is 80", "The port is 81"):
             well.remember(text, key="port", scope="shop", tags=["ops"], metadata={"n": 1.5})

@@ -62,6 +62,14 @@ def test_the_next_write_backfills_what_a_failure_left(well, hybrid):
     assert hybrid.stats()["vectors"] == {"words": 2}
 
 
+def test_a_busy_writer_does_not_embed_what_others_are_about_to(well, hybrid, monkeypatch):
+    monkeypatch.setattr("dreamwell.write.vectors._LOOK_BACK_EVERY_SECS", 3600)
+    hybrid.remember("the first write looks back")
+    well.remember("another process has yet to embed this")
+    hybrid.remember("the second write does not")
+    assert hybrid.stats()["vectors"] == {"words": 2}
+
+
 def test_a_late_model_is_not_waited_for(open_well):
     well = open_well(model := Faulty(), recall={"deadline_secs": 0.05})
     well.remember("We deploy on Fridays")

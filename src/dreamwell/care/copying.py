@@ -12,7 +12,14 @@ from dreamwell.progress import progress
 from dreamwell.store import open_store
 from dreamwell.store.copying import copy_all, counts_of
 from dreamwell.store.filters import EVERYTHING
-from dreamwell.store.protocol import UNFINISHED_COPY, LedgerEntry, Reader, Store, Writer
+from dreamwell.store.protocol import (
+    UNFINISHED_COPY,
+    WHOLE_STORE,
+    LedgerEntry,
+    Reader,
+    Store,
+    Writer,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +40,7 @@ def copy_to(engine: Engine, db: str | os.PathLike[str]) -> Copied:
         raise InvalidInput(f"{shown(db)} is not a store; give a path or a postgresql:// address.")
     if not (total := source.read(lambda reader: reader.census().memories)):
         raise InvalidInput(f"{source.location} holds no memories; name the source first.")
-    mark = LedgerEntry(UNFINISHED_COPY, "", "", source.location)
+    mark = LedgerEntry(UNFINISHED_COPY, WHOLE_STORE, "", source.location)
     with closing(open_store(os.fspath(db), engine.settings)) as target:
         target.write(partial(_claim, target.location, mark))
         with target.loading():
@@ -54,7 +61,7 @@ def _copy(target: Store, total: int, source: Reader) -> tuple[object, dict[str, 
 
 
 def _claim(location: str, mark: LedgerEntry, writer: Writer) -> None:
-    if writer.ledger(UNFINISHED_COPY, ("",)) == [mark]:
+    if writer.ledger(UNFINISHED_COPY, (WHOLE_STORE,)) == [mark]:
         return
     # Its ledger may hold access tokens, which a copy would replace.
     if writer.page(EVERYTHING, 1)[0] or writer.census().ledger:

@@ -7,7 +7,7 @@ from typing import Any
 from dreamwell.dream import ledger
 from dreamwell.engine import Engine
 from dreamwell.store.filters import Filter
-from dreamwell.store.protocol import Reader
+from dreamwell.store.protocol import WHOLE_STORE, Reader
 
 
 def dream_when_due(engine: Engine) -> dict[str, Any] | None:
@@ -18,7 +18,7 @@ def dream_when_due(engine: Engine) -> dict[str, Any] | None:
     from dreamwell.dream.lease import Busy, Lease
 
     # Servers on one store find the same scopes due. One of them dreams, and the rest go on.
-    turn = Lease("").held(engine) if engine.scopes is None else nullcontext()
+    turn = Lease(WHOLE_STORE).held(engine) if engine.scopes is None else nullcontext()
     try:
         with turn:
             if not (scopes := due_scopes(engine)):

@@ -10,7 +10,7 @@ from dreamwell.dream.steps import LONGEST_TEXT, Plan, change_of
 from dreamwell.records import PROTECTIONS, TIERS, Memory
 from dreamwell.settings.consolidation import ConsolidationSettings
 from dreamwell.store.protocol import LedgerEntry
-from dreamwell.write.kinds import FIRST_STANDING, is_scrap
+from dreamwell.write.kinds import FIRST_STANDING, is_scrap, is_summary
 
 HALF_LIFE_DAYS = {
     "user_profile": math.inf,
@@ -107,7 +107,7 @@ def forget_unused(plan: Plan, signals: Signals, days: int, cited: Collection[str
     for memory in plan.live():
         kept = memory.pinned or memory.protection != "none" or memory.id in cited
         # A summary goes when its sources do.
-        ageless = HALF_LIFE_DAYS[memory.type] == math.inf or _is_summary(memory)
+        ageless = HALF_LIFE_DAYS[memory.type] == math.inf or is_summary(memory)
         if not kept and not ageless and (idle := int(idle_days(memory, plan.now))) >= days:
             reason = f"unused for {idle} days, and retention_days is {days}"
             plan.add(change_of("forgotten", memory, reason, state="forgotten", updated_at=plan.now))
@@ -162,7 +162,7 @@ def _highest_tier(
         return "hot", ""
     if fresh < rules.decay_threshold:
         return "cold", "faded from disuse"
-    if _is_summary(memory) and not memory.access_count:
+    if is_summary(memory) and not memory.access_count:
         return "cold", "a summary takes no room from its sources"
     if memory.id in doubted:
         return "warm", "a newer memory contradicts it"
@@ -172,7 +172,3 @@ def _highest_tier(
         return "warm", "too long or too bare for a briefing"
     starts_hot = "hot" in (memory.tier, FIRST_STANDING[memory.type][1])
     return ("hot" if starts_hot or memory.access_count else "warm"), ""
-
-
-def _is_summary(memory: Memory) -> bool:
-    return memory.type == "session" and memory.source == "dream"

@@ -6,6 +6,7 @@ from typing import Any
 from dreamwell.dream import ledger
 from dreamwell.records import Memory
 from dreamwell.store.filters import EVERYTHING
+from dreamwell.store.pages import pages_in
 from dreamwell.store.protocol import Reader, Writer
 from dreamwell.write.edits import Edits
 
@@ -39,16 +40,13 @@ def _each(reader: Reader, ids: Collection[str]) -> Iterator[Memory]:
 def _families(reader: Reader, scopes: tuple[str, ...]) -> Iterator[set[str]]:
     """Each survivor with its copies, found from the copies, whose history nobody edits."""
     successors: dict[str, str] = {}
-    where, cursor = EVERYTHING._replace(scopes=scopes, states=("superseded", "forgotten")), None
-    while True:
-        memories, cursor = reader.page(where, _PAGE, after=cursor)
+    where = EVERYTHING._replace(scopes=scopes, states=("superseded", "forgotten"))
+    for memories in pages_in(reader, where):
         replaced = {m.id: m.replaced_by for m in memories if m.replaced_by}
         for id, revisions in reader.revisions(list(replaced)).items():
             endings = [r.change for r in revisions if r.change in ("merged", "replaced")]
             if endings[-1:] == ["merged"]:
                 successors[id] = replaced[id]
-        if cursor is None:
-            break
     families: dict[str, set[str]] = {}
     for id in successors:
         chain = [id]

@@ -17,14 +17,14 @@ from dreamwell.exchange import markdown
 from dreamwell.exchange.native import exported_lines
 from dreamwell.exchange.readers.tables import as_cell
 from dreamwell.files import replacing
-from dreamwell.records import MEMORY_FIELDS, TYPES, Memory
+from dreamwell.records import MEMORY_FIELDS, TYPES
 from dreamwell.store.filters import EVERYTHING, Filter, Scopes
+from dreamwell.store.pages import memories_in
 from dreamwell.store.protocol import Reader
 
 FORMATS = ("jsonl", "markdown", "csv", "tsv")
 
 _SUFFIXES = {".md": "markdown", ".markdown": "markdown", ".csv": "csv", ".tsv": "tsv"}
-_PAGE = 500
 
 Write = Callable[[str], object]
 
@@ -66,7 +66,7 @@ def _as_markdown(reader: Reader, scopes: Scopes, now: datetime, put: Write) -> i
     count = 0
     for scope in scopes or reader.scope_names():
         where = Filter((scope,), (*TYPES, "lesson"), unexpired_at=now)
-        for position, memory in enumerate(_memories(reader, where)):
+        for position, memory in enumerate(memories_in(reader, where)):
             put(("" if position else markdown.heading(scope)) + markdown.bullet(memory))
             count += 1
     return count
@@ -81,7 +81,7 @@ def _as_table(reader: Reader, scopes: Scopes, delimiter: str, put: Write) -> int
 
     put(delimiter.join(MEMORY_FIELDS) + "\r\n")
     count = 0
-    for memory in _memories(reader, EVERYTHING._replace(scopes=scopes)):
+    for memory in memories_in(reader, EVERYTHING._replace(scopes=scopes)):
         put_row(map(_cell, memory.to_json().values()))
         count += 1
     return count
@@ -91,12 +91,3 @@ def _cell(value: Any) -> str:
     if value in (None, [], {}):
         return ""
     return as_cell(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _memories(reader: Reader, where: Filter) -> Iterator[Memory]:
-    cursor = None
-    while True:
-        memories, cursor = reader.page(where, _PAGE, after=cursor)
-        yield from memories
-        if cursor is None:
-            return

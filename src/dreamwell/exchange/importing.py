@@ -11,7 +11,7 @@ from dreamwell.checks import check_choice, check_name
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput
 from dreamwell.exchange.capture import TURN_MARK
-from dreamwell.exchange.known import Incoming, News, pages, stable_id, with_turn_prints
+from dreamwell.exchange.known import Incoming, News, stable_id, with_turn_prints
 from dreamwell.exchange.lines import check_encoding, explaining
 from dreamwell.exchange.marks import mark
 from dreamwell.exchange.native import in_scope, native_draft
@@ -21,6 +21,7 @@ from dreamwell.exchange.sources import Entry, Moved, Reading
 from dreamwell.exchange.spellings import DATE_ORDERS
 from dreamwell.records import Counts
 from dreamwell.text.display import counted
+from dreamwell.write.batches import batches
 from dreamwell.write.drafts import Draft, draft_of
 from dreamwell.write.remember import Located, load, should_mask
 from dreamwell.write.vectors import embed_backlog
@@ -55,7 +56,7 @@ def import_entries(
     incoming = with_turn_prints(_incoming(entry, reading, masking) for entry in entries)
 
     def drafts(target: Engine) -> Iterator[Located]:
-        for page in map(news.among, pages(incoming)):
+        for page in map(news.among, batches(incoming)):
             if dry_run:
                 copy_namesakes(engine, target, page)
             yield from page

@@ -19,8 +19,6 @@ from dreamwell.write.remember import Located
 _CROCKFORD = bytes.maketrans(
     b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", b"0123456789abcdefghjkmnpqrstvwxyz"
 )
-_PAGE_RECORDS = 1000
-_PAGE_CHARACTERS = 1_000_000
 
 
 class Incoming(NamedTuple):
@@ -35,22 +33,6 @@ def stable_id(created: datetime | None, *names: str) -> str:
     if created:
         number = int(created.timestamp() * 1000) % 2**45 << 35 | number >> 45
     return base64.b32encode(number.to_bytes(10)).translate(_CROCKFORD).decode()
-
-
-def pages(incoming: Iterable[Incoming]) -> Iterator[list[Incoming]]:
-    page: list[Incoming] = []
-    size = 0
-    try:
-        for each in incoming:
-            page.append(each)
-            size += len(each.draft.fields["text"]) if isinstance(each.draft, Draft) else 0
-            if len(page) >= _PAGE_RECORDS or size >= _PAGE_CHARACTERS:
-                yield page
-                page, size = [], 0
-    except InvalidInput:
-        yield page  # what the file gave before it failed is kept
-        raise
-    yield page
 
 
 def earlier_copies(reader: Reader, drafts: Sequence[Draft], scope: str) -> list[Memory | None]:

@@ -10,9 +10,7 @@ from typing import Any
 
 from dreamwell.engine import Engine
 from dreamwell.errors import AccessDenied
-from dreamwell.store.protocol import LedgerEntry, Reader
-
-_WHOLE_STORE = ""
+from dreamwell.store.protocol import WHOLE_STORE, LedgerEntry, Reader
 
 
 def key_of(*parts: str) -> str:
@@ -20,14 +18,14 @@ def key_of(*parts: str) -> str:
 
 
 def mark(kind: str, key: str, value: Any) -> LedgerEntry:
-    return LedgerEntry(kind, _WHOLE_STORE, key, value)
+    return LedgerEntry(kind, WHOLE_STORE, key, value)
 
 
 def read_marks(
     reader: Reader, kind: str, keys: Iterable[str] | None = None, prefix: str = ""
 ) -> dict[str, Any]:
     names = None if keys is None else list(keys)
-    entries = reader.ledger(kind, (_WHOLE_STORE,), keys=names, prefix=prefix)
+    entries = reader.ledger(kind, (WHOLE_STORE,), keys=names, prefix=prefix)
     return {entry.key: entry.value for entry in entries}
 
 

@@ -9,17 +9,14 @@ from dreamwell.checks import check_name, check_names
 from dreamwell.errors import InvalidInput
 from dreamwell.records import MEMORY_FIELDS, Memory, to_json
 from dreamwell.store.filters import Filter
+from dreamwell.store.pages import pages_in
 from dreamwell.store.protocol import LedgerEntry, Reader, Revision
 from dreamwell.text.secrets import mask_json
 from dreamwell.write.drafts import CHECKS, Draft, draft_of
 
-_PAGE = 500
-
 
 def exported_lines(reader: Reader, where: Filter) -> Iterator[str]:
-    cursor = None
-    while True:
-        memories, cursor = reader.page(where, _PAGE, after=cursor)
+    for memories in pages_in(reader, where):
         ids = [memory.id for memory in memories]
         revisions = reader.revisions(ids)
         entries: dict[str, list[LedgerEntry]] = {}
@@ -28,8 +25,6 @@ def exported_lines(reader: Reader, where: Filter) -> Iterator[str]:
         for memory in memories:
             record = _record(memory, revisions.get(memory.id, []), entries.get(memory.id, []))
             yield json.dumps(record, ensure_ascii=False) + "\n"
-        if cursor is None:
-            return
 
 
 def _record(

@@ -14,12 +14,12 @@ from dreamwell.learn.results import Lesson
 from dreamwell.learn.tally import WORTH, Outcome, Tally, confidence, is_warning, recent_rate
 from dreamwell.records import LESSON_TYPES, STATES, Memory
 from dreamwell.store.filters import Filter, Scopes
+from dreamwell.store.pages import memories_in
 from dreamwell.store.protocol import Reader
 from dreamwell.write.ids import new_id
 
 _COUNTS = ("successes", "partials", "failures")
 _EVIDENCE = 10
-_PAGE = 1000
 
 
 def strategy_of(memory: Memory) -> str:
@@ -105,12 +105,7 @@ def worded_like(lesson: Memory, attempt: Memory) -> Memory:
 
 def everything_in(reader: Reader, scopes: Scopes, labels: tuple[str, ...] = ()) -> list[Memory]:
     """Their lessons and attempts in any state, oldest first."""
-    where, memories, cursor = Filter(scopes, LESSON_TYPES, STATES, labels), [], None
-    while True:
-        page, cursor = reader.page(where, _PAGE, after=cursor)
-        memories += page
-        if cursor is None:
-            return memories
+    return list(memories_in(reader, Filter(scopes, LESSON_TYPES, STATES, labels)))
 
 
 def lesson_of(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dreamwell.errors import StoreError
 from dreamwell.store.filters import EVERYTHING
+from dreamwell.store.pages import pages_in
 from dreamwell.store.protocol import (
     LOCAL_KINDS,
     UNFINISHED_COPY,
@@ -20,8 +21,6 @@ from dreamwell.store.protocol import (
     Writer,
 )
 
-_PAGE = 500
-
 
 class _Page(NamedTuple):
     rows: dict[str, Indexed]
@@ -31,14 +30,11 @@ class _Page(NamedTuple):
 
 def copy_all(source: Reader, target: Store, advance: Callable[[int], object]) -> Census:
     """From one snapshot, in many short transactions. Raises unless the counts then agree."""
-    census, models, cursor = source.census(), source.models(), None
-    while True:
-        memories, cursor = source.page(EVERYTHING, _PAGE, after=cursor)
+    census, models = source.census(), source.models()
+    for memories in pages_in(source, EVERYTHING):
         ids = [memory.id for memory in memories]
         target.write(partial(_put_page, ids, _page(source, ids, models)), durable=False)
         advance(len(ids))
-        if cursor is None:
-            break
     for scope in sorted({*census.ledger, *target.read(lambda reader: reader.census().ledger)}):
         target.write(partial(_put_ledger, scope, source.ledger(None, (scope,))), durable=False)
     wanted, found = counts_of(census), counts_of(target.read(lambda reader: reader.census()))

@@ -25,6 +25,8 @@ Cursor = tuple[int, ...]
 # So its neighbours are at place ± 1. Whatever is not a turn of a session has place 0.
 THREAD_SHIFT = 28
 
+WHOLE_STORE = ""
+"""The scope of a ledger entry that belongs to no scope, and that no scoped view can reach."""
 WHOLE_SCOPE = "*"
 """In `LedgerEntry.about`: made from the whole scope, so erasing any of its memories deletes it."""
 
@@ -66,7 +68,7 @@ class Chunk(NamedTuple):
 class LedgerEntry(NamedTuple):
     """A small JSON record kept beside the memories: a use, a link, a lease, a journal line.
 
-    (`kind`, `scope`, `key`) is unique. Scope "" is for the store as a whole.
+    (`kind`, `scope`, `key`) is unique.
     """
 
     kind: str

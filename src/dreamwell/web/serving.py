@@ -16,6 +16,7 @@ from dreamwell.engine import log
 from dreamwell.mcp.background import tending
 from dreamwell.web.app import build_app
 from dreamwell.web.hosts import Hosts, is_loopback
+from dreamwell.web.listening import listening
 from dreamwell.web.tokens import create_token, revoke_token
 from dreamwell.web.watching import Discreet
 
@@ -56,7 +57,7 @@ def serve(
     # Uvicorn raises the signal again once it has stopped, which by default would end us there.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
-    with _listening(host, port) as listener:
+    with listening(host, port, "choose another --host or --port") as listener:
         port = listener.getsockname()[1]
         if not is_loopback(host):
             log.warning("Other machines can connect, in plain HTTP; put a TLS proxy in front.")
@@ -90,19 +91,6 @@ def _link_token(well: Dreamwell, port: int, *, needed: bool) -> Iterator[str | N
     finally:
         with suppress(NotFound):  # someone has revoked it already
             revoke_token(well._engine, token.id)
-
-
-def _listening(host: str, port: int) -> socket.socket:
-    try:
-        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        plain = socket.create_server(address, family=family)
-    except (OSError, UnicodeError) as error:
-        why = os.strerror(code) if (code := getattr(error, "errno", 0) or 0) > 0 else "no such host"
-        raise InvalidInput(
-            f"Cannot listen on {host}:{port} ({why}); choose another --host or --port."
-        ) from error
-    # Asyncio turns Nagle's delay off only for a socket that names its protocol.
-    return socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, plain.detach())
 
 
 def _reachable(host: str) -> str:

@@ -10,10 +10,9 @@ from dreamwell.checks import check_name, check_names, shown
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, NotFound
 from dreamwell.records import to_json
-from dreamwell.store.protocol import LedgerEntry, Reader, Writer
+from dreamwell.store.protocol import WHOLE_STORE, LedgerEntry, Reader, Writer
 
 _KIND = "token"
-_WHOLE_STORE = ""
 _PREFIX = "dw_"
 _ID_LENGTH = 12
 
@@ -51,7 +50,7 @@ def create_token(
         "read_only": read_only,
         "created_at": to_json(engine.now()),
     }
-    entry = LedgerEntry(_KIND, _WHOLE_STORE, digest_of(secret), value)
+    entry = LedgerEntry(_KIND, WHOLE_STORE, digest_of(secret), value)
 
     def create(writer: Writer) -> None:
         namesakes = [each for each in _entries(writer) if name and each.value["name"] == name]
@@ -80,12 +79,12 @@ def revoke_token(engine: Engine, id_or_name: str) -> Token:
 
 
 def find_token(engine: Engine, secret: str) -> Token | None:
-    found = engine.store.read(lambda r: r.ledger(_KIND, (_WHOLE_STORE,), keys=[digest_of(secret)]))
+    found = engine.store.read(lambda r: r.ledger(_KIND, (WHOLE_STORE,), keys=[digest_of(secret)]))
     return _token(found[0]) if found else None
 
 
 def _entries(reader: Reader) -> list[LedgerEntry]:
-    return reader.ledger(_KIND, (_WHOLE_STORE,))
+    return reader.ledger(_KIND, (WHOLE_STORE,))
 
 
 def _token(entry: LedgerEntry) -> Token:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import copy
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
+from datetime import datetime
 from functools import wraps
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
+from dreamwell.embed.protocol import Embedder
 from dreamwell.records import Memory
+from dreamwell.settings import Config
 from dreamwell.well import Dreamwell
+from dreamwell.well.facet import AnyPath
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -52,8 +56,18 @@ class AsyncMemories:
 class AsyncDreamwell:
     """Takes the arguments of `Dreamwell`, which it keeps as `well`."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.well = Dreamwell(*args, **kwargs)
+    def __init__(
+        self,
+        db: AnyPath | None = None,
+        *,
+        model: str | Embedder | None = None,
+        config: Config = None,
+        clock: Callable[[], datetime] | None = None,
+        wait_for_model: bool = True,
+    ) -> None:
+        self.well = Dreamwell(
+            db, model=model, config=config, clock=clock, wait_for_model=wait_for_model
+        )
         self.settings = self.well.settings
 
     remember = _awaitable(Dreamwell.remember)

@@ -16,7 +16,7 @@ from dreamwell.store.protocol import Indexed, LedgerEntry, Revision, Writer
 from dreamwell.text.characters import canonical
 from dreamwell.text.terms import analyse
 from dreamwell.text.traits import SUMMARY, traits_of
-from dreamwell.write.kinds import guess_type
+from dreamwell.write.kinds import guess_type, is_summary
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ def indexed(memory: Memory, language: str, turn_print: int | None = None) -> Ind
 def _traits(memory: Memory) -> int:
     if memory.type == "conversation":
         return traits_of(memory.text)
-    return SUMMARY * (memory.type == "session" and memory.source == "dream")
+    return SUMMARY * is_summary(memory)
 
 
 def not_found(id: str) -> NotFound:

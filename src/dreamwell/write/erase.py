@@ -7,6 +7,7 @@ from dreamwell.errors import InvalidInput, StoreError
 from dreamwell.learn.traces import forget_wordings, untangled
 from dreamwell.store.confined import confine
 from dreamwell.store.filters import EVERYTHING, Filter, Scopes
+from dreamwell.store.pages import memories_in
 from dreamwell.store.protocol import LedgerEntry
 from dreamwell.write.edits import Edits, edit
 
@@ -51,12 +52,8 @@ def _destroy(edits: Edits, ids: list[str], scopes: Scopes, *, by_id: bool) -> in
 
 
 def _erase_all(edits: Edits, where: Filter) -> int:
-    writer, ids, cursor = edits.writer, [], None
-    while True:
-        memories, cursor = writer.page(where, _BATCH, after=cursor)
-        ids += [memory.id for memory in memories]
-        if cursor is None:
-            break
+    writer = edits.writer
+    ids = [memory.id for memory in memories_in(writer, where)]
     erased = _destroy(edits, ids, where.scopes, by_id=False)
     entries = writer.ledger(None, where.scopes)
     writer.delete_ledger([each for each in entries if where.session in (None, _session(each))])

@@ -2,6 +2,8 @@
 
 import re
 
+from dreamwell.records import Memory
+
 FIRST_STANDING = {
     "user_profile": (0.95, "hot"),
     "preference": (0.9, "hot"),
@@ -71,3 +73,8 @@ def is_scrap(text: str) -> bool:
     if not line.isascii():
         return False
     return len(line.split(maxsplit=1)) < 2 or bool(_COMMAND.match(line) and not _PROSE.search(line))
+
+
+def is_summary(memory: Memory) -> bool:
+    """Whether Dream made it from other memories."""
+    return memory.type == "session" and memory.source == "dream"

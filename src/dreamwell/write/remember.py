@@ -9,14 +9,12 @@ from dreamwell.errors import AccessDenied, InvalidInput, NotFound
 from dreamwell.progress import progress
 from dreamwell.records import Counts, Memory
 from dreamwell.store.confined import confine
+from dreamwell.write.batches import batches
 from dreamwell.write.drafts import Draft, draft_of, masking_notices
 from dreamwell.write.edits import Edits, edit
 from dreamwell.write.placing import Placer
 from dreamwell.write.vectors import embed_backlog, embed_written
 
-# A batch holds the write lock, so it stays short enough for other writers not to notice.
-_BATCH_RECORDS = 1000
-_BATCH_CHARACTERS = 1_000_000
 _ERRORS_LISTED = 1000
 
 Located = tuple[str, Draft | InvalidInput]
@@ -69,7 +67,7 @@ def load(engine: Engine, drafts: Iterable[Located], *, dedupe: bool, importing: 
     """Stream drafts in: all the text first, then the vectors. A bad one fails alone."""
     counts, masked = Counts(), set[str]()
     with progress("Storing") as advance:
-        for batch in _batches(drafts):
+        for batch in batches(drafts):
             outcomes = _load_batch(engine, [each for _, each in batch], dedupe, importing)
             for (location, draft), outcome in zip(batch, outcomes, strict=True):
                 if isinstance(outcome, str):
@@ -108,22 +106,3 @@ def _outcome(engine: Engine, placer: Placer, draft: Draft) -> str | Exception:
         return placer.place(draft)[0]
     except (InvalidInput, NotFound, AccessDenied) as error:
         return error
-
-
-def _batches(drafts: Iterable[Located]) -> Iterator[list[Located]]:
-    batch: list[Located] = []
-    size = 0
-    try:
-        for location, draft in drafts:
-            batch.append((location, draft))
-            size += len(draft.fields["text"]) if isinstance(draft, Draft) else 0
-            if len(batch) >= _BATCH_RECORDS or size >= _BATCH_CHARACTERS:
-                yield batch
-                batch, size = [], 0
-    except Exception:
-        # The source failed. What it gave before that is stored, and then the error goes on.
-        if batch:
-            yield batch
-        raise
-    if batch:
-        yield batch

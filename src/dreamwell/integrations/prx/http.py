@@ -15,6 +15,7 @@ from dreamwell import InvalidInput
 from dreamwell.engine import log
 from dreamwell.integrations.prx.errors import BAD_JSON
 from dreamwell.integrations.prx.rpc import MAX_MESSAGE_BYTES, Server, encoded
+from dreamwell.web.listening import listening
 
 
 def serve_http(server: Server, address: str, token: str | None) -> None:
@@ -34,13 +35,10 @@ def serve_http(server: Server, address: str, token: str | None) -> None:
 
 def _listening(address: str) -> socket.socket:
     host, _, port = address.rpartition(":")
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host.strip("[]") or "127.0.0.1", int(port)), family=family)
-    except (OSError, ValueError, OverflowError) as error:
-        raise InvalidInput(
-            f"Cannot listen on {address} ({error}); set PRX_MEMORY_HTTP_ADDR to a free HOST:PORT."
-        ) from error
+    fix = "set PRX_MEMORY_HTTP_ADDR to a free HOST:PORT"
+    if not (port.isascii() and port.isdigit() and len(port) < 6 and int(port) < 2**16):
+        raise InvalidInput(f"Cannot listen on {address} (it names no port); {fix}.")
+    return listening(host.strip("[]") or "127.0.0.1", int(port), fix)
 
 
 async def _respond(server: Server, request: Request, token: str | None) -> Response:

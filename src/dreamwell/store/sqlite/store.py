@@ -132,9 +132,8 @@ class SqliteStore:
 
     def _upgrade(self, connection: apsw.Connection) -> None:
         self._require_writable()
-        connection.execute(
-            "PRAGMA page_size = 8192"
-        )  # 4 KiB pages would waste a quarter on vectors
+        # Pages of 4 KiB would waste a quarter of their room on vectors.
+        connection.execute("PRAGMA page_size = 8192")
         self._use_wal(connection)
         connection.execute("BEGIN IMMEDIATE")
         migrate(connection, self.location)
