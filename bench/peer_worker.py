@@ -128,16 +128,16 @@ class Mempalace(Product):
         return get_collection(self.path)
 
     def load(self, records):
-        place, drawers = {"wing": "w", "room": "r", "source_file": ""}, self._drawers()
+        drawers = self._drawers()
         for start in range(0, len(records), 500):
             some = records[start : start + 500]
             texts, ids = [spoken(each) for each in some], [each["key"] for each in some]
-            drawers.upsert(ids=ids, documents=texts, metadatas=[place] * len(some))
+            # `union` drops a keyword match that has no file of its own.
+            places = [{"wing": "w", "room": "r", "source_file": id, "chunk_index": 0} for id in ids]
+            drawers.upsert(ids=ids, documents=texts, metadatas=places)
 
     def add(self, record):
-        self._drawers().upsert(
-            ids=[record["key"]], documents=[spoken(record)], metadatas=[{"wing": "w", "room": "r"}]
-        )
+        self.load([record])
 
     def search(self, query, _now):
         from mempalace.searcher import search_memories
