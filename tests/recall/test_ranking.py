@@ -65,6 +65,40 @@ def test_the_answer_to_a_question_is_found_through_its_neighbour(well):
     assert hit.why["window"] > 0 < hit.why["answer"]
 
 
+def test_neighbours_count_for_less_among_long_turns(well):
+    def gain(scope, more):
+        chat = [f"Ana: Hello.{more}", f"Ana: {more} Which car did you buy?", f"Bo: A Volvo.{more}"]
+        converse(well, *chat, scope=scope)
+        hits = well.recall("car", scope=scope)
+        return next(hit for hit in hits if "Volvo" in hit.memory.text).why["answer"]
+
+    paragraph = " ".join(f"word{n}" for n in range(40))
+    assert 0 < gain("long", f" {paragraph}") < gain("short", "") / 2
+
+
+@pytest.mark.parametrize(
+    ("query", "dated", "plain"),
+    [
+        ("marathon", "She ran a marathon last week", "She ran a marathon quite well"),
+        ("марафон", "Она вчера бежала марафон", "Она быстро бежала марафон"),
+        ("마라톤", "어제 마라톤을 뛰었다", "빨리 마라톤을 뛰었다"),
+    ],
+)
+def test_a_turn_that_says_when_comes_first(well, query, dated, plain):
+    converse(well, f"Ana: {dated}", session="one")
+    converse(well, f"Ana: {plain}", session="two")
+    first, second = well.recall(query)
+    assert first.memory.text == dated
+    assert first.why["dated"] > 0 and "dated" not in second.why
+
+
+def test_a_few_words_of_assent_lose_what_a_whole_thought_does_not(well):
+    thought = "The marathon " + " ".join(f"word{n}" for n in range(20))
+    converse(well, "Ana: Nice marathon", f"Bo: {thought}")
+    shares = {hit.memory.text: hit.why.get("substance", 0) for hit in well.recall("marathon")}
+    assert shares["Nice marathon"] < shares[thought] == 0
+
+
 def test_facts_written_together_lend_each_other_nothing(well):
     converse(well, "Ana: Which car did you buy?", "Bo: A red Volvo", type="fact")
     assert texts(well.recall("car")) == ["Which car did you buy?"]

@@ -11,12 +11,13 @@ from dreamwell.recall.keywords import B, idf, saturation
 from dreamwell.recall.ordered import distinct, look_up, starts
 from dreamwell.store.corpus import Array
 from dreamwell.store.protocol import THREAD_SHIFT
-from dreamwell.text.traits import ASKS, ENDS_ASKING, PERSONAL
+from dreamwell.text.traits import ASKS, DATED, ENDS_ASKING, PERSONAL
 
 # What a word counts for, from two turns before to two after. Answers follow their questions.
 _WINDOW = np.array([1, 1, 1.5, 0.75, 0.4])
 _OFFSETS = np.arange(-REACH, REACH + 1)
 _PREFIX_OCCURRENCE = 0.3
+_WHOLE_THOUGHT = 20  # terms: about two sentences
 
 
 def window(evidence: Evidence) -> Array:
@@ -47,14 +48,14 @@ def session_meaning(evidence: Evidence) -> Array:
     thread = distinct(threads).searchsorted(threads)
     nearest = np.zeros(len(own))
     np.maximum.at(nearest, thread, own)
-    return _for_turns(evidence, nearest[thread] - own)
+    return _for_turns(evidence, (nearest[thread] - own) * _need_for_context(evidence))
 
 
 def answer(evidence: Evidence) -> Array:
     """The turn before this one asks something, and matches the query."""
     columns = evidence.columns
     order = np.argsort(columns.place)
-    asked = evidence.keyword * _has(evidence, ASKS)
+    asked = evidence.keyword * _has(evidence, ASKS) * _need_for_context(evidence)
     return look_up(columns.place[order], asked[order], columns.place - 1)
 
 
@@ -71,9 +72,27 @@ def personal(evidence: Evidence) -> Array:
     return _has(evidence, PERSONAL) * evidence.relevance
 
 
+def dated(evidence: Evidence) -> Array:
+    """A turn that says when tells of an event."""
+    return _has(evidence, DATED) * evidence.relevance
+
+
+def substance(evidence: Evidence) -> Array:
+    """A few words of assent hold less than a whole thought. Past that, length earns nothing."""
+    filled: Array = np.minimum(evidence.columns.length / _WHOLE_THOUGHT, 1)
+    return (filled - 1) * evidence.turns * evidence.relevance
+
+
 def question(evidence: Evidence) -> Array:
     """A turn that ends in a question holds less than one that tells."""
     return _has(evidence, ENDS_ASKING) * evidence.relevance
+
+
+def _need_for_context(evidence: Evidence) -> float:
+    """1 among short turns. Where people write whole paragraphs, each stands by itself."""
+    return _WHOLE_THOUGHT / max(
+        float(evidence.columns.length[evidence.turns].mean()), _WHOLE_THOUGHT
+    )
 
 
 def _has(evidence: Evidence, trait: int) -> Array:
@@ -100,7 +119,8 @@ def _word_counts(evidence: Evidence, groups: Array, wanted: Array) -> Array:
 def _against_own(evidence: Evidence, scores: Array) -> Array:
     """Scaled so that the best surroundings are worth what the best turn's own words are."""
     own = evidence.keyword[evidence.turns]
-    return _for_turns(evidence, scores * (own.max() / max(scores.max(), 1e-9)) - own)
+    better = scores * (own.max() / max(scores.max(), 1e-9)) - own
+    return _for_turns(evidence, better * _need_for_context(evidence))
 
 
 def _for_turns(evidence: Evidence, values: Array) -> Array:
