@@ -37,7 +37,7 @@ WEIGHTS = {
     "dated": 0.074,
     "substance": 0.113,
     "question": -0.053,
-    # Chosen from a grid: any value from 0.1 to 0.3 does about as well.
+    # Chosen from a grid: 0.1 gains half as much, and 0.3 nothing.
     "attention": 0.2,
     # Set by rule, since the labelled sets have no such queries: literal text beats a near miss.
     "exact": 0.5,
