@@ -2,7 +2,7 @@
 
     bench/speed DATA [PART ...] [--largest 100000]
 
-The stores are kept in .bench/ between runs. The one with a million memories takes 6 GB.
+The stores are kept in .bench/ between runs. That of a million memories and its baseline take 4 GB.
 """
 
 import argparse
