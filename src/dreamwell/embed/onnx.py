@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from dreamwell.embed.native import native_call, return_freed_memory
 from dreamwell.embed.onnx_files import TOKENIZER, OnnxFiles
 from dreamwell.embed.runtime import Runtime
+from dreamwell.embed.workers import Workers
 from dreamwell.errors import ModelError
 from dreamwell.settings.embedding import EmbeddingSettings
 
@@ -70,9 +71,10 @@ class OnnxEmbedder(Runtime):
             self._note_vocabulary(self.files.vocabulary_size())
             self._max_tokens = self.files.max_tokens()
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when onnxruntime is imported
+        # The tokenizer takes half as long to load as the weights, and neither holds the GIL.
+        tokenizer = Workers().start(self._load_tokenizer)
         with native_call():
             import onnxruntime
-            from tokenizers import Tokenizer
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4  # errors reach us as exceptions
@@ -81,10 +83,10 @@ class OnnxEmbedder(Runtime):
         cancel = getattr(options, "set_load_cancellation_flag", bool)  # from onnxruntime 1.22
         try:
             with native_call(partial(cancel, True)):
-                self._tokenizer = Tokenizer.from_file(str(self.files.folder / TOKENIZER)).compile()
-                self._session = onnxruntime.InferenceSession(
+                session = onnxruntime.InferenceSession(
                     self.weights(), options, providers=["CPUExecutionProvider"]
                 )
+            self._session, self._tokenizer = session, tokenizer()
         except Exception as error:
             cause = str(error).strip().partition("\n")[0]
             raise ModelError(
@@ -93,6 +95,12 @@ class OnnxEmbedder(Runtime):
             ) from error
         self._input_types = {each.name: each.type for each in self._session.get_inputs()}
         self._outputs = [each.name for each in self._session.get_outputs()]
+
+    def _load_tokenizer(self) -> Any:
+        with native_call():
+            from tokenizers import Tokenizer
+
+            return Tokenizer.from_file(str(self.files.folder / TOKENIZER)).compile()
 
     def unload(self) -> None:
         with native_call():

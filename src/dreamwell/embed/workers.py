@@ -1,5 +1,6 @@
 """Running work that the caller may stop waiting for."""
 
+import math
 import os
 import threading
 from collections.abc import Callable
@@ -26,19 +27,27 @@ class Workers:
 
     def run(self, work: Callable[[], T], patience: float) -> T:
         """The result of `work`, or TimeoutError after `patience` seconds."""
+        return self.start(work, patience)()
+
+    def start(self, work: Callable[[], T], patience: float = math.inf) -> Callable[[], T]:
+        """Begin `work`, and give a function that waits for its result as `run` does."""
         if self._process != os.getpid():  # threads do not survive a fork
             self._reset()
         if patience <= 0 or not self._places.acquire(timeout=patience):
             raise TimeoutError
         outbox: SimpleQueue[tuple[T, BaseException | None]] = SimpleQueue()
         self._inbox().put((work, outbox))
-        try:
-            result, error = outbox.get(timeout=min(patience, threading.TIMEOUT_MAX))
-        except Empty:
-            raise TimeoutError from None
-        if error:
-            raise error
-        return result
+
+        def wait() -> T:
+            try:
+                result, error = outbox.get(timeout=min(patience, threading.TIMEOUT_MAX))
+            except Empty:
+                raise TimeoutError from None
+            if error:
+                raise error
+            return result
+
+        return wait
 
     def _inbox(self) -> SimpleQueue[Any]:
         with self._lock:

@@ -90,9 +90,8 @@ def question(evidence: Evidence) -> Array:
 
 def _need_for_context(evidence: Evidence) -> float:
     """1 among short turns. Where people write whole paragraphs, each stands by itself."""
-    return _WHOLE_THOUGHT / max(
-        float(evidence.columns.length[evidence.turns].mean()), _WHOLE_THOUGHT
-    )
+    lengths = evidence.columns.length[evidence.turns]
+    return _WHOLE_THOUGHT / max(int(lengths.sum()) / len(lengths), _WHOLE_THOUGHT)
 
 
 def _has(evidence: Evidence, trait: int) -> Array:
