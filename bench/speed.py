@@ -2,7 +2,7 @@
 
     bench/speed DATA [PART ...] [--largest 100000]
 
-The stores are kept in .bench/ between runs. That of a million memories and its baseline take 4 GB.
+The stores are kept in .bench/ between runs. A million memories and their baseline take 4 GB.
 """
 
 import argparse
@@ -180,6 +180,7 @@ def writes(data, _sizes):
     records = list(filler.memories(data, 600, "main", seed=2))
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         large, small = (shutil.copy(store(data, size), folder) for size in (100_000, 0))
+        os.sync()  # or the first checkpoint would pay for flushing the whole copy
         with warm(large) as well, warm(small) as little:
             times = interleaved(
                 records[:300], *(lambda r, w=w: w.remember(**r) for w in (well, little))
