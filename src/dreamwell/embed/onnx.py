@@ -43,6 +43,8 @@ class OnnxEmbedder(Runtime):
         self._tokenizer: Any = None
         self._input_types: dict[str, str] = {}
         self._outputs: list[str] = []
+        # Kept between loads: each new thread would hold on to a heap of its own.
+        self._workers = Workers()
 
     def is_cached(self) -> bool:
         return self.files.are_here()
@@ -72,7 +74,7 @@ class OnnxEmbedder(Runtime):
             self._max_tokens = self.files.max_tokens()
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when onnxruntime is imported
         # The tokenizer takes half as long to load as the weights, and neither holds the GIL.
-        tokenizer = Workers().start(self._load_tokenizer)
+        tokenizer = self._workers.start(self._load_tokenizer)
         with native_call():
             import onnxruntime
 
