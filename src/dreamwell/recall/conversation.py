@@ -79,8 +79,9 @@ def dated(evidence: Evidence) -> Array:
 
 def substance(evidence: Evidence) -> Array:
     """A few words of assent hold less than a whole thought. Past that, length earns nothing."""
-    filled: Array = np.minimum(evidence.columns.length / _WHOLE_THOUGHT, 1)
-    return (filled - 1) * evidence.turns * evidence.relevance
+    filled = np.minimum(evidence.columns.length / _WHOLE_THOUGHT, 1)
+    lacking: Array = (filled - 1) * evidence.turns * evidence.relevance
+    return lacking
 
 
 def question(evidence: Evidence) -> Array:
