@@ -13,7 +13,9 @@ from dreamwell.store.filters import EVERYTHING, Filter, Scopes, any_case_labels,
 from dreamwell.text.dates import When, read_period
 
 
-class Filters(TypedDict, total=False):
+class MemoryFilters(TypedDict, total=False):
+    """The filters but `session`, which to `context` is the conversation that asks."""
+
     scope: str | Iterable[str] | None
     """Exact names, never patterns. None for all."""
     scope_prefix: str | None
@@ -24,7 +26,6 @@ class Filters(TypedDict, total=False):
     """The same, whatever their letter case."""
     metadata: Mapping[str, Any] | None
     """Top-level keys, each with an equal value."""
-    session: str | None
     author: str | None
     since: When | None
     until: When | None
@@ -33,6 +34,10 @@ class Filters(TypedDict, total=False):
     """`live`, the default, leaves out what has expired. `all` is everything."""
     as_of: When | None
     """What held at that time, in the wording that it had. A day or a phrase counts to its end."""
+
+
+class Filters(MemoryFilters, total=False):
+    session: str | None
 
 
 def filter_of(engine: Engine, given: Filters, now: datetime) -> Filter:

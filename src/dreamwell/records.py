@@ -50,6 +50,8 @@ TIERS = ("hot", "warm", "cold")
 MOST_USES = 2**31 - 1
 """A count of uses stops here, since indexes hold it in 32 bits."""
 PROTECTIONS = ("none", "low", "medium", "high", "permanent")
+WEAK = 0.05
+"""The relevance below which a hit is weak."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -128,7 +130,7 @@ class Version:
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    """A recalled memory. Scores order the hits of one result; they are not probabilities."""
+    """A recalled memory. `score` orders the hits of one result; `relevance` stands alone."""
 
     memory: Memory
     score: float
@@ -143,10 +145,19 @@ class Hit:
     """The memory that outdates, corrects or follows up this one. Read it first."""
     outdated: bool = False
     """Whether it is known to hold no longer. Otherwise `later` is a guess, and both may be true."""
+    relevance: float = 0.0
+    """The estimated chance that it bears on the query: 0 to 1, under any model or none."""
+
+    @property
+    def weak(self) -> bool:
+        """Whether it is only the best of what there is, and most likely beside the point."""
+        return self.relevance < WEAK
 
     def to_json(self) -> dict[str, Any]:
+        ranking = {"score": self.score, "why": self.why}
+        estimate = {"relevance": self.relevance, "weak": self.weak}
         standing = {"later": to_json(self.later), "outdated": self.outdated}
-        return {**self.memory.to_json(), "score": self.score, "why": self.why, **standing}
+        return {**self.memory.to_json(), **ranking, **estimate, **standing}
 
 
 @dataclass(frozen=True, slots=True)

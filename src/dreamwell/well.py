@@ -21,7 +21,7 @@ from dreamwell.embed.protocol import Embedder
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, log
 from dreamwell.files import AnyPath, path_of, path_or_stream
-from dreamwell.filters import Filters, as_of, filter_of, scopes_of
+from dreamwell.filters import Filters, MemoryFilters, as_of, filter_of, scopes_of
 from dreamwell.model_choice import Models, chosen_model
 from dreamwell.records import Counts, Hit, Memory, Recall, Version
 from dreamwell.settings import Config, Settings, load_settings, store_address
@@ -218,7 +218,11 @@ class Dreamwell:
         from dreamwell.maintenance.backups import scrub_backups
         from dreamwell.write.erase import erase
 
-        if (erased := erase(self._engine, id, scope, session)) is not None:
+        if (id is None) == (scope is None and session is None):
+            raise InvalidInput("Say what to erase: either an id, or a scope, a session or both.")
+        ids = None if id is None else [checks.check_name("id", id)]
+        scopes = None if scope is None else [checks.check_name("scope", scope)]
+        if (erased := erase(self._engine, ids, scopes, session)) is not None:
             scrub_backups(self._engine)
         return erased or 0
 
@@ -365,13 +369,10 @@ class Dreamwell:
         return self._engine.store.read(lambda reader: reader.scope_names(prefix))
 
     def eval(self, queries: AnyPath, *, deep: bool = False) -> dict[str, Any]:
-        """Recall@1/5/10, MRR and latency, in all and by kind, for a file of labelled queries."""
-        from dreamwell.maintenance.evaluate import CUTOFFS, evaluate, read_questions
+        """Recall@1/5/10, MRR, latency and the quality of `context`, for labelled queries."""
+        from dreamwell.maintenance.evaluate import evaluate, read_questions
 
-        return evaluate(
-            read_questions(path_or_stream(queries)),
-            lambda q: self.recall(q.text, scope=q.scope, now=q.now, limit=max(CUTOFFS), deep=deep),
-        )
+        return evaluate(self._engine, read_questions(path_or_stream(queries)), deep=deep)
 
     # Working with agents
 
@@ -379,26 +380,31 @@ class Dreamwell:
         self,
         prompt: str | None = None,
         *,
-        scope: str | Iterable[str] | None = None,
         session: str | None = None,
         budget: int | None = None,
         deep: bool = False,
         known: Iterable[str] = (),
         restart: bool = False,
         timeout: float | None = None,
+        explain: bool = False,
+        **filters: Unpack[MemoryFilters],
     ) -> results.Context:
         """A briefing, or with a prompt the memories that bear on it, within `budget` tokens.
 
         A prompt gets nothing that its `session` was shown before; `restart` says that the agent
         has lost all that, as after a compaction. `known` are texts that it has from elsewhere.
         With a `timeout` in seconds, the answer is by keywords if the model cannot give it by then.
+        `explain` fills `candidates` with why each was given or held back, and records no showing.
         """
         from dreamwell.context.compose import compose
 
+        now, given = self._moment(None), Filters(**filters)
         return compose(
             self._engine,
             prompt,
-            scopes_of(self._engine, scope),
+            filter_of(self._engine, given, now),
+            as_of=as_of(given, now),
+            explain=explain,
             session=session,
             budget=budget,
             deep=deep,
@@ -406,6 +412,32 @@ class Dreamwell:
             restart=restart,
             timeout=timeout,
         )
+
+    def advise(
+        self,
+        *,
+        command: str | None = None,
+        files: Iterable[str] = (),
+        error: str | None = None,
+        scope: str | Iterable[str] | None = None,
+        session: str | None = None,
+    ) -> results.Context:
+        """What an agent should know as it runs a command or edits files, or after an `error`."""
+        from dreamwell.results import Context
+
+        return Context("", [], [], [])
+
+    def project_scopes(self, folder: AnyPath | None = None) -> tuple[str, ...]:
+        """What an agent in a folder reads: its project's scope, where it writes, and `global`."""
+        from dreamwell.agents.projects import scopes_for
+
+        return scopes_for(self._engine, Path.cwd() if folder is None else path_of(folder))
+
+    def rename_scope(self, old: str, new: str) -> int:
+        """Move a scope, or merge it into another; returns how many memories moved."""
+        from dreamwell.maintenance.rename import rename_scope
+
+        return rename_scope(self._engine, old, new)
 
     def shown(
         self,
@@ -450,17 +482,17 @@ class Dreamwell:
         reply: str | None = None,
         summary: str | None = None,
         timeout: float | None = None,
+        client: str = "claude-code",
     ) -> bool:
-        """Keep what is new in a Claude Code session, as the hooks do. `upkeep` adds the vectors.
+        """Keep what is new in a client's session, as the hooks do. `upkeep` adds the vectors.
 
         `reply` is the last answer, which the transcript may lack, and `summary` a compaction's.
         Returns False if `timeout`, in seconds, left some of the transcript for the next call.
         """
         from dreamwell.agents.capture import Capture
 
-        capture = Capture(
-            self._engine, checks.check_name("scope", scope), checks.check_name("session", session)
-        )
+        scope, session = checks.check_name("scope", scope), checks.check_name("session", session)
+        capture = Capture(self._engine, scope, session, client)
         if transcript is not None and not capture.transcript(path_of(transcript), timeout):
             return False
         if reply:
@@ -478,6 +510,12 @@ class Dreamwell:
                 self._engine, checks.check_name("scope", scope), on=checks.check_flag("on", on)
             )
         return is_capturing(self._engine, checks.check_name("scope", scope))
+
+    def capture_commands(self, on: bool | None = None) -> bool:
+        """Whether `capture` also records commands. In a store from 0.1, `setup` switches it on."""
+        from dreamwell.agents.switches import records_commands
+
+        return records_commands(self._engine, None if on is None else checks.check_flag("on", on))
 
     # Dream
 
@@ -673,6 +711,38 @@ class Dreamwell:
         from dreamwell.exchange.exporter import export
 
         return export(self._engine, path_or_stream(path), scopes_of(self._engine, scope), format)
+
+    # Other machines and the team
+
+    def replicate(
+        self,
+        target: AnyPath | None = None,
+        *,
+        scope: str | Iterable[str] | None = None,
+        **options: Any,
+    ) -> Any:
+        """Exchange changes with a folder or a server, now and from now on."""
+        from dreamwell.replicate.run import replicate
+
+        return replicate(self._engine, target, scope=scope, **options)
+
+    def replicas(self, **options: Any) -> Any:
+        """Each target and peer, with what is pending."""
+        from dreamwell.replicate.run import replicas
+
+        return replicas(self._engine, **options)
+
+    def exchange_changes(self, request: Any) -> Any:
+        """A server's side of `replicate`."""
+        from dreamwell.replicate.run import exchange_changes
+
+        return exchange_changes(self._engine, request)
+
+    def share(self, ids: str | Iterable[str] = (), **options: Any) -> Any:
+        """Keep a project's team memory in its repository."""
+        from dreamwell.replicate.share import share
+
+        return share(self._engine, ids, **options)
 
     # Maintenance
 

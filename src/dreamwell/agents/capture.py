@@ -35,7 +35,7 @@ def switch_capture(engine: Engine, scope: str, *, on: bool) -> None:
 class Capture:
     """Stores text only; upkeep adds the vectors."""
 
-    def __init__(self, engine: Engine, scope: str, session: str) -> None:
+    def __init__(self, engine: Engine, scope: str, session: str, client: str = SOURCE) -> None:
         self._engine, self._scope, self._session = engine, scope, session
         self._prefix = hash_key(session) + " "
 

@@ -28,9 +28,12 @@ COMMANDS = {
     },
     "Memories": {
         "memories": "get update forget restore erase history sources used remember-messages",
+        "extract": "extract",
         "search": "scopes stats",
+        "projects": "rename-scope",
     },
     "Agents": {"agents": "context shown capture sync hook", "servers": "mcp token"},
+    "Other machines and your team": {"replicas": "replicate share"},
     "Import and export": {"exchange": "import export backup copy", "maintenance": "restore-backup"},
     "Dream": {"dream": "dream dreams undo conflicts resolve topics related"},
     "Lessons": {"lessons": "learn suggest feedback route lessons distill"},

@@ -43,8 +43,10 @@ class _Found(NamedTuple):
 def compose(
     engine: Engine,
     prompt: str | None,
-    scopes: Scopes,
+    where: Filter,
     *,
+    as_of: object,
+    explain: bool,
     session: str | None,
     budget: int | None,
     deep: bool,
@@ -56,6 +58,7 @@ def compose(
         raise InvalidInput(f"The prompt must be a string, not {safe_repr(prompt)}.")
     if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
         raise InvalidInput(f"The timeout must be a number of seconds, not {safe_repr(timeout)}.")
+    scopes = where.scopes
     room = _budget(engine, prompt) if budget is None else check_count("budget", budget)
     page = NotePage(room, engine.zone, [known] if isinstance(known, str) else known)
     seen = None

@@ -1,17 +1,21 @@
 """Measuring recall on queries that are labelled with the memories they should find."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
 from dreamwell.checks import check_names, check_text
+from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput
+from dreamwell.filters import filter_of
 from dreamwell.formats.json_files import json_lines
 from dreamwell.formats.text_files import open_text
 from dreamwell.progress import progress
+from dreamwell.recall.past import recall_in_time
 from dreamwell.records import Recall
+from dreamwell.text.dates import read_moment
 
 CUTOFFS = (1, 5, 10)
 
@@ -55,14 +59,22 @@ def _question(record: object) -> Question:
     return Question(text, relevant, record.get("scope"), kind, record.get("now"))
 
 
-def evaluate(questions: Sequence[Question], ask: Callable[[Question], Recall]) -> dict[str, Any]:
+def ask(engine: Engine, question: Question, deep: bool) -> Recall:
+    now = engine.local_now()
+    if question.now is not None:
+        now = read_moment("now", question.now, engine.zone)
+    where = filter_of(engine, {"scope": question.scope}, now)
+    return recall_in_time(engine, question.text, where, max(CUTOFFS), now=now, deep=deep)
+
+
+def evaluate(engine: Engine, questions: Sequence[Question], *, deep: bool) -> dict[str, Any]:
     """Recall@k is the share of a query's relevant memories among its first k hits, averaged."""
     outcomes, notices = [], dict[str, None]()
     by_kind: dict[str, list[_Outcome]] = {}
     with progress("Asking", len(questions), " queries") as advance:
         for question in questions:
             started = time.perf_counter()
-            result = ask(question)
+            result = ask(engine, question, deep)
             seconds = time.perf_counter() - started
             outcomes.append(_Outcome(_ranks(question, result), len(question.relevant), seconds))
             if question.kind:

@@ -11,9 +11,11 @@ from dreamwell.agents.memory_md.sync import sync_when_due
 from dreamwell.dream.run import dream_when_due
 from dreamwell.engine import Engine
 from dreamwell.errors import DreamwellError, log
+from dreamwell.extract.run import extract_when_due
 from dreamwell.learn.distill import distill_when_due
 from dreamwell.maintenance.backups import back_up_when_due, finish_scrub
 from dreamwell.maintenance.reindex import rebuild_stale_terms
+from dreamwell.replicate.run import replicate_when_due
 from dreamwell.store.ledger import POLICIES
 from dreamwell.write.model_moves import announcements, improve_model
 from dreamwell.write.vectors import backfill
@@ -60,6 +62,8 @@ def _drop_old_entries(engine: Engine) -> int:
 # In order. Each decides for itself whether it is due, and returns what it did as JSON data.
 _CHORES: dict[str, Callable[[Engine], Any]] = {
     "reindexed": rebuild_stale_terms,
+    "replicated": replicate_when_due,
+    "extracted": extract_when_due,
     "model": improve_model,
     "embedded": backfill,
     "dreamt": dream_when_due,

@@ -81,8 +81,17 @@ TOPIC_INDEX = _kind("topic-index", _DERIVED_FROM_SCOPE)  # their centres and mem
 CAPTURED = _kind("captured", _OWNERS_DECISION)  # a mark for each turn that was ever read
 CAPTURE_SWITCH = _kind("capture-switch", _OWNERS_DECISION)
 CAPTURE_OFFSET = _kind("capture-offset", _OF_THIS_STORE)  # how far a transcript has been read
+PROJECT_NAME = _kind("project-name", _OWNERS_DECISION)  # a name of a repository, and its scope
+PROJECT_PATH = _kind("project-path", _OF_THIS_STORE)  # where one lies on this machine
+SCOPE_ALIAS = _kind("scope-alias", _OWNERS_DECISION)  # a former name of a scope
 SYNCED = _kind("synced", _OF_THIS_STORE)  # a mark for each note read in, and each id written out
 SYNC_FOLDER = _kind("sync-folder", _OF_THIS_STORE)
+
+EXTRACTED = _kind("extracted", _PART_OF_A_MEMORY)  # a turn that the LLM has read
+EXTRACTION_MARK = _kind("extraction-mark", _DERIVED)  # how far upkeep has come, and when to retry
+EXTRACTION_LEASE = _kind("extraction-lease", _DERIVED)
+LLM_USAGE = _kind("llm-usage", Policy(kept_days=90))  # the tokens of one day
+REQUEST = _kind("request", Policy(copied=False, kept_days=1))  # a remote write, so it happens once
 
 MODEL_CHOICE = _kind("model choice", _OF_THIS_STORE)
 CALIBRATION = _kind("calibration", _OF_THIS_STORE)

@@ -1,13 +1,13 @@
 """The one operation that destroys: memories, and all that was made from them."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from dreamwell import lesson_records
 from dreamwell.checks import check_name
 from dreamwell.engine import Engine
-from dreamwell.errors import InvalidInput, StoreError, log
+from dreamwell.errors import StoreError, log
 from dreamwell.records import Memory, is_summary, merged_ids
 from dreamwell.store import ScrubPending, ledger
 from dreamwell.store.confined import confine
@@ -25,19 +25,20 @@ _Traces = dict[str, list[Memory]]
 """For a memory that stays, the erased versions and memories of which it still holds something."""
 
 
-def erase(engine: Engine, id: str | None, scope: str | None, session: str | None) -> int | None:
-    """Returns the number of memories that went, or None if the store is as it was."""
-    if (id is None) == (scope is None and session is None):
-        raise InvalidInput("Say what to erase: either an id, or a scope, a session or both.")
-    for name, value in {"id": id, "scope": scope, "session": session}.items():
-        if value is not None:
-            check_name(name, value)
-    scopes = confine(None if scope is None else [scope], engine.scopes)
-    where = EVERYTHING._replace(scopes=scopes)
+def erase(
+    engine: Engine, ids: Sequence[str] | None, scopes: Sequence[str] | None, session: str | None
+) -> int | None:
+    """Erase the memories with these ids, or else all that the scopes and the session hold.
+
+    Returns the number of memories that went, or None if the store is as it was.
+    """
+    if session is not None:
+        check_name("session", session)
+    where = EVERYTHING._replace(scopes=confine(scopes, engine.scopes))
 
     def work(edits: Edits) -> list[int | None]:
-        if id:
-            return [_erase_one(edits, id)]
+        if ids is not None:
+            return [_erase_named(edits, ids)] if ids else []
         # A name with a secret in it is stored masked, unless its writer said otherwise.
         names = dict.fromkeys([session, session and mask_name(session, set())])
         return [_erase_all(edits, where._replace(session=name)) for name in names]
@@ -57,8 +58,9 @@ def erase(engine: Engine, id: str | None, scope: str | None, session: str | None
     return sum(counts)
 
 
-def _erase_one(edits: Edits, id: str) -> int:
-    return _destroy(edits, {id}, {}, (edits.require(id).scope,), by_id=True)
+def _erase_named(edits: Edits, ids: Sequence[str]) -> int:
+    scopes = tuple({edits.require(id).scope for id in ids})
+    return _destroy(edits, set(ids), {}, scopes, by_id=True)
 
 
 def _erase_all(edits: Edits, where: Filter) -> int | None:

@@ -1,5 +1,5 @@
 """The JSON API. Routes are plain functions, which the framework runs in worker threads."""
 
-from dreamwell.web.api import dreams, lessons, memories, search
+from dreamwell.web.api import dreams, lessons, memories, replication, search
 
-ROUTERS = [search.router, memories.router, dreams.router, lessons.router]
+ROUTERS = [search.router, memories.router, dreams.router, lessons.router, replication.router]

@@ -1,0 +1,1 @@
+"""Facts from turns, by an optional LLM."""

@@ -1,0 +1,1 @@
+"""Exchange with other stores, and with a team through its repository."""
