@@ -69,6 +69,8 @@ def call_sections():
     parts[0] = "## Opening"
     for method in ast.parse(source).body[0].body:
         if isinstance(method, ast.FunctionDef) and not method.name.startswith("_"):
+            if "overload" in map(ast.unparse, method.decorator_list):
+                continue
             parts[method.lineno] = f"- `{signature(method)}`<br>\n{described(method)}"
     return [parts[number] for number in sorted(parts)]
 

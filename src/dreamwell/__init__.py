@@ -13,7 +13,7 @@ from dreamwell.errors import (
     NotFound,
     StoreError,
 )
-from dreamwell.records import Counts, Hit, Memory, Recall, Version
+from dreamwell.records import Counts, Hit, Memory, Recall, State, TypeName, Version
 from dreamwell.well import Dreamwell
 
 if TYPE_CHECKING:
@@ -64,12 +64,14 @@ __all__ = [
     "Report",
     "Route",
     "Showing",
+    "State",
     "StoreError",
     "Suggestions",
     "SyncReport",
     "Token",
     "Topic",
     "TopicView",
+    "TypeName",
     "Version",
 ]
 

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import builtins
 import copy
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import wraps
 from itertools import islice
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack, overload
 
+from dreamwell.awaiting import in_thread
 from dreamwell.embed.protocol import Embedder
 from dreamwell.files import AnyPath
+from dreamwell.filters import Filters
 from dreamwell.records import Memory
 from dreamwell.settings import Config
-from dreamwell.well import Dreamwell
+from dreamwell.store.protocol import Order
+from dreamwell.text.dates import When
+from dreamwell.well import Dreamwell, Ids
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -22,18 +27,14 @@ T = TypeVar("T")
 _PAGE = 500
 
 
-async def _in_thread(work: Callable[[], T]) -> T:
-    import asyncio  # here, since it costs synchronous callers a fifth of their start-up
-
-    return await asyncio.to_thread(work)
-
-
 def _awaitable(
-    call: Callable[Concatenate[Dreamwell, P], T],
+    call: Callable[Concatenate[Dreamwell, P], T], *, calls_back: bool = False
 ) -> Callable[Concatenate[AsyncDreamwell, P], Coroutine[Any, Any, T]]:
+    """`calls_back` is for a call that may run the caller's own function, which may be async."""
+
     @wraps(call)
     async def method(self: AsyncDreamwell, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await _in_thread(lambda: call(self.well, *args, **kwargs))
+        return await in_thread(lambda: call(self.well, *args, **kwargs), calls_back=calls_back)
 
     return method
 
@@ -45,13 +46,13 @@ class AsyncMemories:
         self._start = start
 
     async def __aiter__(self) -> AsyncIterator[Memory]:
-        memories = await _in_thread(self._start)
-        while page := await _in_thread(lambda: list(islice(memories, _PAGE))):
+        memories = await in_thread(self._start)
+        while page := await in_thread(lambda: list(islice(memories, _PAGE))):
             for memory in page:
                 yield memory
 
-    def __await__(self) -> Any:
-        return _in_thread(lambda: list(self._start())).__await__()
+    def __await__(self) -> Generator[Any, None, list[Memory]]:
+        return in_thread(lambda: list(self._start())).__await__()
 
 
 class AsyncDreamwell:
@@ -73,15 +74,13 @@ class AsyncDreamwell:
 
     remember = _awaitable(Dreamwell.remember)
     remember_many = _awaitable(Dreamwell.remember_many)
-    remember_messages = _awaitable(Dreamwell.remember_messages)
+    remember_messages = _awaitable(Dreamwell.remember_messages, calls_back=True)
     update = _awaitable(Dreamwell.update)
-    forget = _awaitable(Dreamwell.forget)
     restore = _awaitable(Dreamwell.restore)
     erase = _awaitable(Dreamwell.erase)
     used = _awaitable(Dreamwell.used)
     recall = _awaitable(Dreamwell.recall)
     warm = _awaitable(Dreamwell.warm)
-    get = _awaitable(Dreamwell.get)
     history = _awaitable(Dreamwell.history)
     sources = _awaitable(Dreamwell.sources)
     scopes = _awaitable(Dreamwell.scopes)
@@ -120,7 +119,7 @@ class AsyncDreamwell:
     models = _awaitable(Dreamwell.models)
     pull_model = _awaitable(Dreamwell.pull_model)
     announcements = _awaitable(Dreamwell.announcements)
-    upkeep = _awaitable(Dreamwell.upkeep)
+    upkeep = _awaitable(Dreamwell.upkeep, calls_back=True)
     backup = _awaitable(Dreamwell.backup)
     restore_backup = _awaitable(Dreamwell.restore_backup)
     copy_to = _awaitable(Dreamwell.copy_to)
@@ -137,6 +136,7 @@ class AsyncDreamwell:
     capture = _awaitable(Dreamwell.capture)
     capturing = _awaitable(Dreamwell.capturing)
     capture_commands = _awaitable(Dreamwell.capture_commands)
+    activity = _awaitable(Dreamwell.activity)
     growth = _awaitable(Dreamwell.growth)
     embed = _awaitable(Dreamwell.embed)
     load_model = _awaitable(Dreamwell.load_model)
@@ -146,16 +146,51 @@ class AsyncDreamwell:
     find_token = _awaitable(Dreamwell.find_token)
     close = _awaitable(Dreamwell.close)
 
-    location = property(lambda self: self.well.location)
-    allowed_scopes = property(lambda self: self.well.allowed_scopes)
-    zone = property(lambda self: self.well.zone)
-    read_only = property(lambda self: self.well.read_only)
+    @property
+    def location(self) -> str:
+        return self.well.location
+
+    @property
+    def allowed_scopes(self) -> tuple[str, ...] | None:
+        return self.well.allowed_scopes
+
+    @property
+    def zone(self) -> tzinfo:
+        return self.well.zone
+
+    @property
+    def read_only(self) -> bool:
+        return self.well.read_only
+
+    # `_awaitable` cannot pass overloads on to a type checker, so these two are spelt out.
+    @overload
+    async def get(
+        self, id: str | None = None, *, key: str | None = None, scope: str | None = None
+    ) -> Memory | None: ...
+    @overload
+    async def get(self, id: Ids, *, scope: str | None = None) -> builtins.list[Memory | None]: ...
+    async def get(self, id: Any = None, *, key: Any = None, scope: str | None = None) -> Any:
+        return await in_thread(lambda: self.well.get(id, key=key, scope=scope))
+
+    @overload
+    async def forget(self, id: str) -> Memory: ...
+    @overload
+    async def forget(self, id: Ids) -> builtins.list[Memory]: ...
+    async def forget(self, id: Any) -> Any:
+        return await in_thread(lambda: self.well.forget(id))
 
     def background_upkeep(self, *, warm: bool = False) -> AbstractContextManager[None]:
         return self.well.background_upkeep(warm=warm)
 
-    def list(self, **arguments: Any) -> AsyncMemories:
-        return AsyncMemories(lambda: self.well.list(**arguments))
+    def list(
+        self,
+        *,
+        limit: int | None = None,
+        order: Order = "written",
+        now: When | None = None,
+        **filters: Unpack[Filters],
+    ) -> AsyncMemories:
+        return AsyncMemories(lambda: self.well.list(limit=limit, order=order, now=now, **filters))
 
     def scoped(self, scope: str | Iterable[str] | None, *, read_only: bool = False) -> Self:
         view = copy.copy(self)

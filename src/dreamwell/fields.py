@@ -9,7 +9,16 @@ from functools import partial
 from typing import Any, NamedTuple, TypedDict
 
 from dreamwell import checks
-from dreamwell.records import LESSON_TYPES, PROTECTIONS, STATES, TIERS, TYPES
+from dreamwell.records import (
+    LESSON_TYPES,
+    PROTECTIONS,
+    STATES,
+    TIERS,
+    TYPES,
+    Protection,
+    Tier,
+    TypeName,
+)
 from dreamwell.text.dates import When, read_moment
 
 
@@ -18,14 +27,14 @@ class Fields(TypedDict, total=False):
 
     scope: str | None
     key: str | None
-    type: str | None
+    type: TypeName | None
     tags: list[str] | tuple[str, ...] | str | None
     metadata: Mapping[str, Any] | None
     source: str | None
     importance: float | None
     pinned: bool | None
-    tier: str | None
-    protection: str | None
+    tier: Tier | None
+    protection: Protection | None
     access_count: int | None
     session: str | None
     author: str | None

@@ -4,9 +4,26 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, overload
+from typing import Any, Literal, NamedTuple, TypeAlias, cast, get_args, overload
 
 GLOBAL = "global"
+
+TypeName: TypeAlias = Literal[
+    "fact",
+    "preference",
+    "decision",
+    "user_profile",
+    "knowledge",
+    "skill",
+    "episode",
+    "session",
+    "conversation",
+    "lesson",
+    "attempt",
+]
+State: TypeAlias = Literal["live", "superseded", "forgotten"]
+Tier: TypeAlias = Literal["hot", "warm", "cold"]
+Protection: TypeAlias = Literal["none", "low", "medium", "high", "permanent"]
 
 
 class MemoryType(NamedTuple):
@@ -23,7 +40,7 @@ class MemoryType(NamedTuple):
     """Whether a briefing holds it even when it is not hot."""
 
 
-MEMORY_TYPES = {
+MEMORY_TYPES: dict[str, MemoryType] = {
     "fact": MemoryType(0.6, "hot", 90),
     "preference": MemoryType(0.9, "hot", math.inf, briefed_while_warm=True),
     "decision": MemoryType(0.8, "hot", 240, briefed_while_warm=True),
@@ -38,18 +55,19 @@ MEMORY_TYPES = {
 }
 
 
-def types_with(*roles: str) -> tuple[str, ...]:
-    return tuple(name for name, each in MEMORY_TYPES.items() if each.role in roles)
+def types_with(*roles: str) -> tuple[TypeName, ...]:
+    names = (name for name, each in MEMORY_TYPES.items() if each.role in roles)
+    return cast(tuple[TypeName, ...], tuple(names))
 
 
 TYPES = types_with("statement", "summary", "turn")
 LESSON_TYPES = types_with("lesson")
 STATEMENTS = types_with("statement")
-STATES = ("live", "superseded", "forgotten")
-TIERS = ("hot", "warm", "cold")
+STATES: tuple[State, ...] = get_args(State)
+TIERS: tuple[Tier, ...] = get_args(Tier)
 MOST_USES = 2**31 - 1
 """A count of uses stops here, since indexes hold it in 32 bits."""
-PROTECTIONS = ("none", "low", "medium", "high", "permanent")
+PROTECTIONS: tuple[Protection, ...] = get_args(Protection)
 WEAK = 0.05
 """The relevance below which a hit is weak."""
 
@@ -62,7 +80,7 @@ class Memory:
     scope: str = GLOBAL
     key: str | None = None
     text: str
-    type: str = "fact"
+    type: TypeName = "fact"
     type_guessed: bool = False
     tags: list[str] = field(default_factory=list, hash=False)
     metadata: dict[str, Any] = field(default_factory=dict, hash=False)
@@ -82,7 +100,7 @@ class Memory:
     """When it got its present text, if that is not the first. `said_at` reads it."""
     accessed_at: datetime | None = None
     expires_at: datetime | None = None
-    state: str = "live"
+    state: State = "live"
     replaced_by: str | None = None
     notices: tuple[str, ...] = field(default=(), compare=False)
     """What the write that returned this memory has to tell, such as a masked secret. Not stored."""
@@ -192,12 +210,15 @@ class Counts:
     failed: int = 0
     errors: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    ids: list[str | None] | None = None
+    """If they were asked for: the id of each record in turn, or None for one that failed."""
 
     def __getitem__(self, name: str) -> Any:
         return self.to_json()[name]
 
     def to_json(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {name: value for name, value in values.items() if value is not None}
 
 
 def to_json(value: Any) -> Any:

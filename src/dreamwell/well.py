@@ -9,19 +9,21 @@ from __future__ import annotations
 import builtins
 import copy
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeGuard, Unpack, overload
 
 from dreamwell import checks
+from dreamwell.activity import Activity
 from dreamwell.embed.protocol import Embedder
 from dreamwell.engine import Engine
-from dreamwell.errors import InvalidInput, log
+from dreamwell.errors import AccessDenied, InvalidInput, log
 from dreamwell.files import AnyPath, path_of, path_or_stream
-from dreamwell.filters import Filters, MemoryFilters, as_of, filter_of, scopes_of
+from dreamwell.filters import Filters, MemoryFilters, as_of, filter_of, scopes_of, scopes_under
 from dreamwell.model_choice import Models, chosen_model
 from dreamwell.records import Counts, Hit, Memory, Recall, Version
 from dreamwell.settings import Config, Settings, load_settings, store_address
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
     from dreamwell.fields import Fields
     from dreamwell.store.protocol import Order
     from dreamwell.write.messages import Extract, Message
+
+Ids: TypeAlias = list[str] | tuple[str, ...] | set[str] | frozenset[str] | Iterator[str]
 
 
 class Dreamwell:
@@ -65,6 +69,7 @@ class Dreamwell:
         models = Models(choice, store, settings, wait=wait_for_model)
         self._engine = Engine(store, models, settings, clock or _local_time)
         self._is_view = False
+        self._unfinished: dict[str, builtins.list[str]] = {}
 
     @property
     def settings(self) -> Settings:
@@ -156,12 +161,20 @@ class Dreamwell:
         return remember_all(self._engine, [*records], dedupe=dedupe, mask=mask)
 
     def remember_many(
-        self, records: Iterable[Mapping[str, Any]], *, dedupe: bool = True, mask: bool | None = None
+        self,
+        records: Iterable[Mapping[str, Any]],
+        *,
+        dedupe: bool = True,
+        mask: bool | None = None,
+        ids: bool = False,
     ) -> Counts:
-        """Stream in dicts of `remember`'s fields. A bad record is counted, and the rest load."""
+        """Stream in dicts of `remember`'s fields. A bad record is counted, and the rest load.
+
+        With `ids`, the result's `ids` has each record's id in turn, or None where one failed.
+        """
         from dreamwell.write.remember import remember_many
 
-        return remember_many(self._engine, records, dedupe=dedupe, mask=mask)
+        return remember_many(self._engine, records, dedupe=dedupe, mask=mask, ids=ids)
 
     def remember_messages(
         self,
@@ -170,15 +183,23 @@ class Dreamwell:
         scope: str | None = None,
         session: str | None = None,
         extract: Extract | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        expires_at: When | None = None,
     ) -> builtins.list[Memory]:
         """Store chat messages as the next turns of a session; returns the turns, then the facts.
 
+        A message with an "id" is stored once, however often it is given.
         `extract(messages)` may return facts, as strings or dicts of fields. Each is stored with
         `metadata["cites"]`: the ids of all the turns, or of those at the positions in its "turns".
+        It may be async. If it raises, the turns stay, and a retry does not store them again.
         """
-        from dreamwell.write.messages import remember_messages
+        from dreamwell.write.messages import listed, plain_messages, store_turns, with_facts
 
-        return remember_messages(self._engine, messages, scope, session, extract)
+        fields: dict[str, Any] = {"scope": scope, "session": session}
+        fields |= {"metadata": metadata, "expires_at": expires_at}
+        if extract is not None:
+            return with_facts(self, listed(messages), extract, fields, self._unfinished)
+        return store_turns(self._engine, plain_messages(listed(messages)).values(), **fields)
 
     def update(
         self,
@@ -196,11 +217,22 @@ class Dreamwell:
 
         return update(self._engine, id, {"text": text, **fields}, mask)
 
-    def forget(self, id: str) -> Memory:
-        """Hide a memory. `restore` brings it back."""
+    @overload
+    def forget(self, id: str) -> Memory: ...
+    @overload
+    def forget(self, id: Ids) -> builtins.list[Memory]: ...
+    def forget(self, id: str | Ids) -> Memory | builtins.list[Memory]:
+        """Hide a memory, or all of a list or none. `restore` brings one back."""
+        from dreamwell.write.edits import edit
         from dreamwell.write.lifecycle import forget
 
-        return forget(self._engine, id)
+        if not _is_many(id):
+            return forget(self._engine, checks.check_name("id", id))
+        ids = checks.check_names("id", id)
+        return edit(
+            self._engine,
+            lambda e: [e.change(e.require(each), "forgotten", state="forgotten") for each in ids],
+        )
 
     def restore(self, id: str) -> Memory:
         """Make a forgotten, superseded or expired memory live again."""
@@ -209,19 +241,24 @@ class Dreamwell:
         return restore(self._engine, id)
 
     def erase(
-        self, id: str | None = None, *, scope: str | None = None, session: str | None = None
+        self,
+        id: str | Iterable[str] | None = None,
+        *,
+        scope: str | Iterable[str] | None = None,
+        scope_prefix: str | None = None,
+        session: str | None = None,
     ) -> int:
-        """Destroy every trace of a memory, a scope or a session; returns how many memories went.
+        """Destroy every trace of memories, scopes or a session; returns how many memories went.
 
-        It rewrites the store, so its time grows with the store's size.
+        It rewrites the store, so its time grows with the store's size: name all in one call.
         """
         from dreamwell.maintenance.backups import scrub_backups
         from dreamwell.write.erase import erase
 
-        if (id is None) == (scope is None and session is None):
+        if (id is None) == (scope is None and scope_prefix is None and session is None):
             raise InvalidInput("Say what to erase: either an id, or a scope, a session or both.")
-        ids = None if id is None else [checks.check_name("id", id)]
-        scopes = None if scope is None else [checks.check_name("scope", scope)]
+        ids = None if id is None else checks.check_names("id", id)
+        scopes = scopes_under(self._engine, scope, scope_prefix)
         if (erased := erase(self._engine, ids, scopes, session)) is not None:
             scrub_backups(self._engine)
         return erased or 0
@@ -257,9 +294,12 @@ class Dreamwell:
         engine, moment = self._engine, self._moment(now)
         limit = engine.settings.max_recall if limit is None else _limit(limit)
         where, then = filter_of(engine, filters, moment), as_of(filters, moment)
-        return recall_in_time(
+        started = time.perf_counter()
+        found = recall_in_time(
             engine, query, where, limit, now=moment, deep=deep, as_of=then, follow=later
         )
+        engine.shared(Activity).note_recall(len(found), found.notices, started)
+        return found
 
     def warm(self, *, scope: str | Iterable[str] | None = None) -> bool:
         """Load the model and the scopes' resident index now, rather than over the first recalls.
@@ -270,18 +310,28 @@ class Dreamwell:
 
         return warm(self._engine, scopes_of(self._engine, scope))
 
+    @overload
     def get(
         self, id: str | None = None, *, key: str | None = None, scope: str | None = None
-    ) -> Memory | None:
-        """The memory with that id, or that key in that scope, whatever its state; else None."""
+    ) -> Memory | None: ...
+    @overload
+    def get(self, id: Ids, *, scope: str | None = None) -> builtins.list[Memory | None]: ...
+    def get(
+        self, id: str | Ids | None = None, *, key: str | None = None, scope: str | None = None
+    ) -> Memory | builtins.list[Memory | None] | None:
+        """The memory with that id, or that key in that scope, whatever its state; else None.
+
+        For a list of ids, a list of the same length.
+        """
         from dreamwell.text.secrets import mask_name
 
         store = self._engine.store
         if scope is not None:
             checks.check_name("scope", scope)
         if id is not None and key is None:
-            memory = store.read(lambda reader: reader.get([checks.check_name("id", id)])).get(id)
-            return memory if memory and scope in (None, memory.scope) else None
+            ids = [checks.check_name("id", each) for each in (id if _is_many(id) else [id])]
+            held = {n: m for n, m in self.get_many(ids).items() if scope in (None, m.scope)}
+            return [held.get(each) for each in ids] if _is_many(id) else held.get(ids[0])
         if id is None and key is not None:
             home, key = scope or self._engine.default_scope, checks.check_name("key", key)
             names = [(home, key), (home, mask_name(key, set()))]
@@ -701,7 +751,12 @@ class Dreamwell:
         )
 
     def export(
-        self, path: AnyPath, *, scope: str | Iterable[str] | None = None, format: str | None = None
+        self,
+        path: AnyPath,
+        *,
+        scope: str | Iterable[str] | None = None,
+        scope_prefix: str | None = None,
+        format: str | None = None,
     ) -> int:
         """Write the memories to a file; returns how many.
 
@@ -710,7 +765,10 @@ class Dreamwell:
         """
         from dreamwell.exchange.exporter import export
 
-        return export(self._engine, path_or_stream(path), scopes_of(self._engine, scope), format)
+        scopes = scopes_under(self._engine, scope, scope_prefix)
+        # A prefix that matches nothing leaves no scope, which must never be taken for all.
+        engine = self._engine.confined((), read_only=True) if scopes == () else self._engine
+        return export(engine, path_or_stream(path), scopes, format)
 
     # Other machines and the team
 
@@ -751,6 +809,13 @@ class Dreamwell:
         from dreamwell.maintenance.stats import stats
 
         return stats(self._engine, scopes_of(self._engine, scope))
+
+    def activity(self) -> dict[str, int]:
+        """How many `recalls` this process has made since it opened the store, and how many of
+        them were `degraded`: they came with a notice."""
+        if self._engine.scopes is not None:
+            raise AccessDenied("That counts the whole store; ask outside the scoped view.")
+        return self._engine.shared(Activity).counts()
 
     def growth(self, *, scope: str | Iterable[str] | None = None) -> dict[str, int]:
         """How many of the live memories date from each day, in UTC."""
@@ -907,6 +972,10 @@ class Dreamwell:
 
 def _local_time() -> datetime:
     return datetime.now(LOCAL)
+
+
+def _is_many(ids: object) -> TypeGuard[Iterable[object]]:
+    return isinstance(ids, Iterable) and not isinstance(ids, str | bytes | Mapping)
 
 
 def _order(order: Order) -> Order:

@@ -2,11 +2,12 @@
 
 import dataclasses
 from pathlib import Path
+from typing import get_args
 
 import dreamwell
 from dreamwell import Dreamwell, Memory
 from dreamwell.fields import FIELDS, RECORD_FIELDS, Fields
-from dreamwell.records import TYPES
+from dreamwell.records import MEMORY_TYPES, TYPES, TypeName
 from dreamwell.store.ledger import POLICIES, LedgerEntry
 
 
@@ -14,6 +15,10 @@ def test_every_field_of_a_memory_can_be_written():
     assert set(Fields.__annotations__) == set(FIELDS)
     stored = {field.name for field in dataclasses.fields(Memory)} - {"notices"}
     assert stored == set(RECORD_FIELDS) - {"replaces"}
+
+
+def test_the_type_checker_knows_every_type():
+    assert set(get_args(TypeName)) == set(MEMORY_TYPES)
 
 
 def test_the_page_knows_every_type():

@@ -22,6 +22,13 @@ def well(request, open_well):
         {"session": "s"},
         {"author": "Ana"},
         {"metadata": {"n": 1.0, "deep": {"b": 2, "a": 1}}},
+        {"tags_any": ["b", "c"]},
+        {"pinned": True},
+        {"tier": "cold"},
+        {"source": "wiki"},
+        {"metadata": {"n": {"gte": 1}}},
+        {"metadata": {"n": {"$in": [1, 7]}}},
+        {"metadata": {"n": {"ne": True}}},
     ],
 )
 def test_filters_apply_before_any_limit(well, clock, filters):
@@ -29,12 +36,46 @@ def test_filters_apply_before_any_limit(well, clock, filters):
     well.remember_many({"text": f"deploy note {n}", **crowd} for n in range(250))
     fields = {"tags": ["a", "b"], "type": "skill", "scope": "work/app", "session": "s"}
     metadata = {"n": 1, "deep": {"a": 1, "b": 2}}
+    standing = {"pinned": True, "tier": "cold", "source": "wiki"}
     text = "A long and rambling remark that mentions a deploy only in passing"
-    well.remember(text, author="Ana", metadata=metadata, **fields)
+    well.remember(text, author="Ana", metadata=metadata, **fields, **standing)
 
     assert texts(well.recall("deploy note", limit=5, **filters)) == [text]
     assert texts(well.recall("unrelated", limit=5, **filters)) == [text]
     assert texts(well.list(**filters)) == [text]
+
+
+def test_operators_compare_like_with_like(well):
+    values = [5, 50, 50.5, "50", "Zebra", "apple", "é\0", True, None, [50], {"gte": 50}, {"b": 1}]
+    ids = [well.remember(f"note {n}", metadata={'a."b': v}).id for n, v in enumerate(values)]
+    names = dict(zip(ids, values, strict=True)) | {well.remember("note").id: "missing"}
+
+    def kept(condition):
+        listed = [memory.id for memory in well.list(metadata={'a."b': condition})]
+        hits = well.recall("note", limit=20, metadata={'a."b': condition})
+        assert {hit.memory.id for hit in hits} == set(listed)
+        return [names[id] for id in listed]
+
+    assert kept({"gte": 50}) == kept({"$gt": 49.9, "$lt": 10**30}) == [50, 50.5]
+    assert kept({"gt": 0, "lte": 50}) == [5, 50]
+    assert kept({"gt": "Z"}) == ["Zebra", "apple", "é\0"]
+    assert kept({"lt": "a"}) == ["50", "Zebra"]
+    assert kept({"in": [50.0, None, "apple"]}) == [50, "apple", None]
+    assert kept({"in": []}) == []
+    assert kept({"nin": values[1:]}) == [5, "missing"]
+    assert len(kept({"ne": 5})) == len(kept({"nin": []})) - 1 == len(values)
+    assert kept({"b": 1}) == [{"b": 1}]
+    assert kept({"eq": {"gte": 50}}) == [{"gte": 50}]
+    assert texts(well.recall("note", ids=ids[:1])) == texts(well.list(ids=ids[:1])) == ["note 0"]
+    assert not well.recall("note", ids=[]) and not well.recall("note", tags_any=[])
+
+
+def test_operators_apply_to_an_earlier_wording(well, clock):
+    for price in (10, 90):
+        well.remember(f"The price is {price}", key="price", metadata={"price": price})
+        clock.advance(days=2)
+    cheap = {"metadata": {"price": {"lt": 50, "nin": [7]}}, "as_of": clock.ago(days=3)}
+    assert texts(well.recall("price", **cheap)) == ["The price is 10"]
 
 
 def test_forgotten_memories_take_no_places(well):
@@ -95,6 +136,10 @@ def test_a_neighbouring_turn_must_pass_the_filter_too(well):
         ({"limit": 0}, "from 1 to 1,000"),
         ({"limit": 1001}, "from 1 to 1,000"),
         ({"type": "rumour"}, "Unknown type"),
+        ({"tier": "tepid"}, "Unknown tier"),
+        ({"metadata": {"n": {"gte": [1]}}}, "takes a number or a string"),
+        ({"metadata": {"n": {"in": "ab"}}}, "takes a list"),
+        ({"metadata": {"n": {"$gt": 1, "$less": 3}}}, "unknown operator"),
         ({"state": "dead"}, "Unknown state"),
         ({"scopes": "a"}, "no filter 'scopes'"),
         ({"now": "soon"}, "Cannot read now"),

@@ -11,6 +11,8 @@ from dreamwell.web.hosts import Hosts
 
 SECRET = "okapi"  # is in all that belongs to the scope "theirs"
 TASK, TURN = "mend the exporter", {"role": "user", "content": "hello"}
+# They concern no scope, and have a test of their own in test_api.py.
+OWNERS_ONLY = {"/api/create_token", "/api/tokens", "/api/revoke_token"}
 
 
 def seeded(well, clock):
@@ -54,6 +56,7 @@ def calls(it):
         "recall": in_any_scope(query="exporter"),
         "list": [*in_any_scope(state="all"), ({"scope_prefix": "the"}, 200)],
         "get": [({"id": it.id}, 404), ({"key": "port"} | there, 404)],
+        "get_many": [({"ids": [it.id]}, 200)],
         "sources": [({"id": it.fact}, 404)],
         "history": [({"id": it.id}, 404)],
         "conversation": [({"id": it.turn}, 404)],
@@ -98,15 +101,15 @@ def routes(api, it):
     """As (name, whether it writes, a function from a client to the response, status)."""
     reads, writes = calls(it)
     paths = api.get("openapi.json")["paths"]
-    assert {f"/api/{name}" for name in reads | writes} == set(paths)
+    assert {f"/api/{name}" for name in reads | writes} == set(paths) - OWNERS_ONLY
 
-    def sender(name, arguments):
-        [method] = paths[f"/api/{name}"]
+    def sender(name, method, arguments):
         return lambda client: client.request(method.upper(), f"/api/{name}", arguments)
 
     return [
-        (name, name in writes, sender(name, arguments), status)
+        (name, name in writes, sender(name, method, arguments), status)
         for name, cases in (reads | writes).items()
+        for method in paths[f"/api/{name}"]
         for arguments, status in cases
     ]
 

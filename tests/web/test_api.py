@@ -22,7 +22,7 @@ NOT_SERVED = {"import_file", "import_found", "sync", "backup", "eval", "reindex"
 NOT_SERVED |= {"models", "compact", "copy_to", "upkeep", "warm", "scoped", "close", "settings"}
 NOT_SERVED |= {"announcements", "background_upkeep", "embed", "load_model", "location", "closeness"}
 NOT_SERVED |= {"capture", "capturing", "schedule_sync", "remember_all", "similar", "scope_names"}
-NOT_SERVED |= {"create_token", "tokens", "revoke_token", "find_token", "restore_backup"}
+NOT_SERVED |= {"find_token", "restore_backup", "activity"}
 # These are behind the routes `list`, `access` and `dream_report`.
 NOT_SERVED |= {
     "page",
@@ -31,7 +31,6 @@ NOT_SERVED |= {
     "in_zone",
     "read_only",
     "dream_changes",
-    "get_many",
 }
 
 
@@ -39,6 +38,54 @@ def test_it_mirrors_the_library(api):
     routes = {path.removeprefix("/api/") for path in api.get("openapi.json")["paths"]}
     calls = {name for name in dir(Dreamwell) if not name.startswith("_")}
     assert calls - routes <= NOT_SERVED and not routes & NOT_SERVED
+
+
+def test_a_query_may_travel_in_the_body(api, well):
+    small, large = (well.remember(f"Invoice {n}", scope="a", metadata={"sum": n}) for n in (5, 500))
+    asked = {"scope": "a", "metadata": {"sum": {"gte": 50}}}
+    assert [hit["id"] for hit in api.post("recall", query="invoice", **asked)["hits"]] == [large.id]
+    assert api.post("list", **asked) == api.get("list", metadata=json.dumps(asked["metadata"]))
+    assert api.post("get_many", ids=[small.id, "none"]) == {small.id: small.to_json()}
+    assert "unknown 'querry'" in api.post("recall", 400, query="a", querry="b")
+
+
+def test_many_are_changed_at_once(api, well):
+    records = [{"text": "One", "scope": "user:7/a"}, {"text": ""}, {"text": "Two"}, {"text": "Six"}]
+    one, bad, *rest = api.post("remember_many", records=records, ids=True)["ids"]
+    assert bad is None and well.get(one).text == "One"
+    assert [each["state"] for each in api.post("forget", id=rest)] == ["forgotten"] * 2
+    export = api.request("GET", "/api/export", {"scope_prefix": "user:7/", "format": "csv"})
+    assert export.headers["x-memories"] == "1" and "Two" not in export.text
+    assert "non-empty" in api.post("erase", 400, scope_prefix="")
+    assert api.post("erase", scope_prefix="user:7/") == {"erased": 1}
+    assert api.post("erase", id=rest) == {"erased": 2}
+
+
+def test_only_an_owner_manages_tokens(api, well):
+    made = api.post("create_token", name="ana", scope="user:ana")
+    ana = api.holding(made["token"])
+    assert ana.post("remember", text="Mine")["scope"] == "user:ana"
+    assert [each["name"] for each in api.get("tokens")] == ["ana"]
+    for lesser in (ana, api.holding(api.post("create_token", read_only=True)["token"])):
+        lesser.get("tokens", 403)
+        lesser.post("create_token", 403, scope="user:ana")
+        lesser.post("revoke_token", 403, id_or_name="ana")
+    assert api.post("revoke_token", id_or_name="ana")["id"] == made["id"]
+    ana.get("stats", 401)
+
+
+def test_degraded_recalls_show_in_the_metrics_and_the_debug_log(open_well, serve, caplog):
+    embedder = WordEmbedder()
+    api = serve(open_well(embedder))
+    api.post("remember", text="The okapi is shy")
+    api.get("recall", query="okapi")
+    embedder.embed_query = lambda _: 1 / 0
+    with caplog.at_level("DEBUG", "dreamwell"):
+        api.mcp("tools/call", name="recall", arguments={"query": "shy okapi"})
+    metrics = api.request("GET", "/metrics").text
+    assert "dreamwell_recalls_total 2.0" in metrics
+    assert "dreamwell_degraded_recalls_total 1.0" in metrics
+    assert "degraded: Searched without vectors" in caplog.text and "okapi" not in caplog.text
 
 
 def test_a_memorys_life(api, well):

@@ -1,6 +1,7 @@
 """The options that commands share, and the store that they open."""
 
 import json
+import logging
 import sys
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -11,7 +12,8 @@ import click
 
 from dreamwell import Dreamwell, InvalidInput
 from dreamwell.checks import MAX_RECORD_BYTES
-from dreamwell.fields import FIELDS, Field
+from dreamwell.errors import log
+from dreamwell.fields import FIELDS
 from dreamwell.integrations.typed_names import typed_scope
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -29,6 +31,8 @@ def _all(options: Sequence[Callable[[Any], Any]]) -> Callable[[F], F]:
 def _keep(ctx: click.Context, option: click.Parameter, value: object) -> None:
     if value not in (None, False):
         ctx.meta[str(option.name)] = value
+        if option.name == "debug":
+            log.setLevel(logging.DEBUG)
 
 
 def _kept(*names: str, **rest: Any) -> Callable[[F], F]:
@@ -47,7 +51,9 @@ def store_options(*, hidden: bool) -> Callable[[F], F]:
                 "--config", metavar="FILE", hidden=hidden, help="Settings. Also DREAMWELL_CONFIG."
             ),
             _kept("--json", is_flag=True, help="Print one JSON value."),
-            _kept("--debug", is_flag=True, hidden=hidden, help="Show tracebacks."),
+            _kept(
+                "--debug", is_flag=True, hidden=hidden, help="Show tracebacks and the debug log."
+            ),
         ]
     )
 
@@ -112,8 +118,8 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, ())}
 
 
-def _field_option(name: str, field: Field) -> Callable[[Any], Any]:
-    flag = "--" + name.replace("_", "-")
+def field_option(name: str) -> Callable[[F], F]:
+    field, flag = FIELDS[name], "--" + name.replace("_", "-")
     if name == "scope":
         return scope_option(field.help)
     if field.kind is list:
@@ -130,17 +136,31 @@ def _field_option(name: str, field: Field) -> Callable[[Any], Any]:
 
 mask_option = click.option("--mask/--no-mask", default=None, help="Mask secrets, as by default.")
 scopes_option = scope_option("Only this scope. May be repeated.", multiple=True)
-field_options = _all([*(_field_option(n, f) for n, f in FIELDS.items() if f.help), mask_option])
+prefix_option = click.option(
+    "--scope-prefix", metavar="TEXT", help="Only scopes that start with this."
+)
+field_options = _all([*(field_option(n) for n, f in FIELDS.items() if f.help), mask_option])
 
 filter_options = _all(
     [
         scopes_option,
-        click.option("--scope-prefix", metavar="TEXT", help="Only scopes that start with this."),
+        prefix_option,
         click.option(
             "--type", metavar="TYPE", multiple=True, help="Only this type. May be repeated."
         ),
         click.option("--tag", "tags", multiple=True, help="Only with this tag. May be repeated."),
-        click.option("--metadata", metavar="JSON", callback=_json, help="Only with these values."),
+        click.option(
+            "--tag-any", "tags_any", multiple=True, help="Only with one of these. May be repeated."
+        ),
+        click.option(
+            "--metadata",
+            metavar="JSON",
+            callback=_json,
+            help='Only with these values, or like {"amount": {"gte": 50}}.',
+        ),
+        click.option("--pinned/--no-pinned", default=None, help="Only pinned ones, or none."),
+        click.option("--tier", metavar="TIER", help="Only hot, warm or cold ones."),
+        click.option("--source", help="Only from this source."),
         click.option("--session", help="Only from this conversation."),
         click.option("--author", help="Only by this speaker."),
         click.option("--since", metavar="WHEN", help='From a date, or a phrase like "last week".'),

@@ -5,9 +5,9 @@ import secrets
 from collections.abc import Iterable
 from datetime import datetime
 
-from dreamwell.checks import check_name, check_names, safe_repr
+from dreamwell.checks import check_flag, check_name, check_names, safe_repr
 from dreamwell.engine import Engine
-from dreamwell.errors import InvalidInput, NotFound
+from dreamwell.errors import AccessDenied, InvalidInput, NotFound
 from dreamwell.records import to_json
 from dreamwell.results import Token
 from dreamwell.store import ledger
@@ -32,11 +32,12 @@ def create_token(
     replace: bool = False,
 ) -> tuple[Token, str]:
     """The token and its secret. `replace` revokes an earlier token of that name."""
+    _require_owner(engine)
     secret = _PREFIX + secrets.token_hex(32)
     value = {
         "name": None if name is None else check_name("name", name),
         "scopes": None if scopes is None else check_names("scope", scopes),
-        "read_only": read_only,
+        "read_only": check_flag("read_only", read_only),
         "created_at": to_json(engine.now()),
     }
     entry = LedgerEntry(ledger.TOKEN, WHOLE_STORE, digest_of(secret), value)
@@ -53,10 +54,14 @@ def create_token(
 
 
 def list_tokens(engine: Engine) -> list[Token]:
+    _require_owner(engine)
     return sorted(map(_token, engine.store.read(_entries)), key=lambda each: each.created_at)
 
 
 def revoke_token(engine: Engine, id_or_name: str) -> Token:
+    _require_owner(engine)
+    check_name("id or name", id_or_name)  # None would name every token that has no name
+
     def revoke(writer: Writer) -> Token:
         for entry in _entries(writer):
             if id_or_name in (entry.key[:_ID_LENGTH], entry.value["name"]):
@@ -72,6 +77,11 @@ def find_token(engine: Engine, secret: str) -> Token | None:
         lambda r: r.ledger(ledger.TOKEN, (WHOLE_STORE,), keys=[digest_of(secret)])
     )
     return _token(found[0]) if found else None
+
+
+def _require_owner(engine: Engine) -> None:
+    if engine.scopes is not None or engine.read_only:
+        raise AccessDenied("Tokens are the owner's; use one that writes to all scopes.")
 
 
 def _entries(reader: Reader) -> list[LedgerEntry]:

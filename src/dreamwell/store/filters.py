@@ -1,6 +1,7 @@
 """Which memories a call is about, as one value that every back end understands."""
 
 import json
+import operator
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from hashlib import blake2b
@@ -12,12 +13,40 @@ Scopes = tuple[str, ...] | None
 """Exact names, or None for every scope."""
 
 
+ORDERINGS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+
+
+class Among(NamedTuple):
+    """A test that a memory has one of these labels, or else that it has none."""
+
+    labels: tuple[str, ...]
+    wanted: bool = True
+
+
+class Bound(NamedTuple):
+    """A test of a top-level metadata value: a number with a number, or a text by code point."""
+
+    key: str
+    sign: str
+    """One of `ORDERINGS`."""
+    value: float | str
+
+    def holds(self, metadata: Mapping[str, Any]) -> bool:
+        held = metadata.get(self.key)
+        kinds = (str,) if isinstance(self.value, str) else (int, float)
+        return type(held) in kinds and ORDERINGS[self.sign](held, self.value)  # type: ignore[arg-type]
+
+
+LabelTest = str | Among | Bound
+"""A test of tags or metadata. A string is a label from `labels_of`, which a memory must have."""
+
+
 class Filter(NamedTuple):
     scopes: Scopes = None
     types: tuple[str, ...] = TYPES
     states: tuple[str, ...] = ("live",)
-    labels: tuple[str, ...] = ()
-    """From `labels_of`; a memory must have them all."""
+    labels: tuple[LabelTest, ...] = ()
+    """A memory must pass them all."""
     session: str | None = None
     author: str | None = None
     since: datetime | None = None
@@ -25,17 +54,28 @@ class Filter(NamedTuple):
     unexpired_at: datetime | None = None
     tier: str | None = None
     pinned: bool | None = None
-    """This and `tier` are for pages and counts: a resident index does not know them."""
+    source: str | None = None
+    ids: tuple[str, ...] | None = None
+
+    @property
+    def needs_rows(self) -> bool:
+        """Whether it asks about something that a resident index does not hold."""
+        return (
+            self.states != ("live",)
+            or any(each is not None for each in (self.tier, self.pinned, self.source, self.ids))
+            or any(isinstance(test, Bound) for test in self.labels)
+        )
 
     def passes(self, memory: Memory) -> bool:
         """The test that the stores make in SQL, for a version that is only in the history."""
-        equals = ("session", "author", "tier", "pinned")
+        equals = ("session", "author", "tier", "pinned", "source")
         return (
             (self.scopes is None or memory.scope in self.scopes)
             and memory.type in self.types
             and memory.state in self.states
             and all(getattr(self, name) in (None, getattr(memory, name)) for name in equals)
-            and set(self.labels) <= set(stored_labels(memory))
+            and (self.ids is None or memory.id in self.ids)
+            and all(_passes(test, memory) for test in self.labels)
             and (self.since is None or memory.created_at >= self.since)
             and (self.before is None or memory.created_at < self.before)
             and not (self.unexpired_at and memory.expired(self.unexpired_at))
@@ -62,6 +102,13 @@ def any_case_labels(tags: Iterable[str]) -> tuple[str, ...]:
 
 def stored_labels(memory: Memory) -> tuple[str, ...]:
     return labels_of(memory.tags, memory.metadata) + any_case_labels(memory.tags)
+
+
+def _passes(test: LabelTest, memory: Memory) -> bool:
+    if isinstance(test, Bound):
+        return test.holds(memory.metadata)
+    labels, wanted = Among((test,)) if isinstance(test, str) else test
+    return set(labels).isdisjoint(stored_labels(memory)) != wanted
 
 
 def _plain(value: Any) -> Any:

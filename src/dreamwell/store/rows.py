@@ -99,6 +99,7 @@ def comparisons(where: Filter) -> list[tuple[str, Any]]:
         ("author = ?", where.author),
         ("tier = ?", where.tier),
         ("pinned = ?", where.pinned),
+        ("source = ?", where.source),
         ("created_at >= ?", _microseconds(where.since)),
         ("created_at < ?", _microseconds(where.before)),
         ("(expires_at IS NULL OR expires_at > ?)", _microseconds(where.unexpired_at)),

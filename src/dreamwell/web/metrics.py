@@ -3,9 +3,10 @@
 import logging
 import time
 import traceback
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client.core import CounterMetricFamily
 from prometheus_client.exposition import generate_latest
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -31,16 +32,24 @@ class Metrics:
         self._vectors = Gauge(
             "dreamwell_embedded_memories", "Live ones that have vectors.", registry=registry
         )
+        self._activity: dict[str, int] = {}
+        registry.register(self)
         self._bytes = Gauge("dreamwell_store_bytes", "The store's size.", registry=registry)
 
     def count(self, route: str, status: int, seconds: float) -> None:
         self._requests.labels(route, status).inc()
         self._seconds.labels(route).observe(seconds)
 
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        """The library counts these, so they cover every route and MCP alike."""
+        recalls, degraded = (self._activity.get(name, 0) for name in ("recalls", "degraded"))
+        yield CounterMetricFamily("dreamwell_recalls", "Recalls and contexts answered.", recalls)
+        yield CounterMetricFamily("dreamwell_degraded_recalls", "Those with a notice.", degraded)
+
     def text(self, well: Dreamwell) -> bytes:
         if well.allowed_scopes is not None:
             raise AccessDenied("The metrics count the whole store; use a token for all scopes.")
-        stats = well.stats()
+        stats, self._activity = well.stats(), well.activity()
         self._bytes.set(stats["bytes"])
         for state in (*STATES, "expired"):
             self._memories.labels(state).set(stats["memories" if state == "live" else state])

@@ -21,6 +21,9 @@ _ERRORS_LISTED = 1000
 Located = tuple[str, Draft | InvalidInput]
 """Where a record came from, such as "line 7", and its draft or what is wrong with it."""
 
+_Outcome = tuple[str | Exception, str | None]
+"""What became of a record, and its id."""
+
 T = TypeVar("T", bound=tuple[Any, ...])
 
 # A batch holds the write lock, so it stays short enough for other writers not to notice.
@@ -46,7 +49,11 @@ def remember_all(
         upserter = Upserter(edits, drafts, engine.default_scope, dedupe=dedupe, importing=False)
         return [upserter.upsert(draft)[1] for draft in drafts]
 
-    memories = edit(engine, place)
+    return embedded(engine, edit(engine, place), drafts)
+
+
+def embedded(engine: Engine, memories: list[Memory], drafts: Sequence[Draft]) -> list[Memory]:
+    """Give the memories that were just written their vectors, and their notices."""
     trouble = embed_written(engine, memories)
     if engine.models.is_auto and any(map(_is_foreign, memories)):
         trouble += announcements(engine)
@@ -60,7 +67,7 @@ def remember_all(
 
 def _surprises(draft: Draft, memory: Memory) -> Iterator[str]:
     """What a write to a key left as it was, though its caller may not expect that."""
-    if "key" not in draft.fields:
+    if "key" not in draft.fields or memory.state != "live":
         return
     if memory.text != draft.fields["text"]:
         yield "It is dated before what this key says now, so it went into the history."
@@ -75,7 +82,12 @@ def _is_foreign(memory: Memory) -> bool:
 
 
 def remember_many(
-    engine: Engine, records: Iterable[Mapping[str, Any]], *, dedupe: bool, mask: bool | None
+    engine: Engine,
+    records: Iterable[Mapping[str, Any]],
+    *,
+    dedupe: bool,
+    mask: bool | None,
+    ids: bool = False,
 ) -> Counts:
     if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
         raise InvalidInput("remember_many takes an iterable of dicts; for one memory use remember.")
@@ -87,16 +99,20 @@ def remember_many(
             except InvalidInput as error:
                 yield f"record {number}", error
 
-    return load(engine, drafts(), dedupe=dedupe, importing=False)
+    return load(engine, drafts(), dedupe=dedupe, importing=False, ids=ids)
 
 
-def load(engine: Engine, drafts: Iterable[Located], *, dedupe: bool, importing: bool) -> Counts:
+def load(
+    engine: Engine, drafts: Iterable[Located], *, dedupe: bool, importing: bool, ids: bool = False
+) -> Counts:
     """Stream drafts in: all the text first, then the vectors. A bad one fails alone."""
-    counts, masked = Counts(), set[str]()
+    counts, masked = Counts(ids=[] if ids else None), set[str]()
     with progress("Storing") as advance:
         for batch in batches(drafts):
             outcomes = _load_batch(engine, [each for _, each in batch], dedupe, importing)
-            for (location, draft), outcome in zip(batch, outcomes, strict=True):
+            for (location, draft), (outcome, id) in zip(batch, outcomes, strict=True):
+                if counts.ids is not None:
+                    counts.ids.append(id)
                 if isinstance(outcome, str):
                     setattr(counts, outcome, getattr(counts, outcome) + 1)
                     masked |= draft.masked if isinstance(draft, Draft) else set()
@@ -116,23 +132,25 @@ def load(engine: Engine, drafts: Iterable[Located], *, dedupe: bool, importing: 
 
 def _load_batch(
     engine: Engine, batch: Sequence[Draft | InvalidInput], dedupe: bool, importing: bool
-) -> list[str | Exception]:
-    def place(edits: Edits) -> list[str | Exception]:
+) -> list[_Outcome]:
+    def place(edits: Edits) -> list[_Outcome]:
         drafts = [each for each in batch if isinstance(each, Draft)]
         upserter = Upserter(edits, drafts, engine.default_scope, dedupe=dedupe, importing=importing)
         return [
-            _outcome(engine, upserter, each) if isinstance(each, Draft) else each for each in batch
+            _outcome(engine, upserter, each) if isinstance(each, Draft) else (each, None)
+            for each in batch
         ]
 
     return edit(engine, place)
 
 
-def _outcome(engine: Engine, upserter: Upserter, draft: Draft) -> str | Exception:
+def _outcome(engine: Engine, upserter: Upserter, draft: Draft) -> _Outcome:
     try:
         confine([draft.fields.get("scope", engine.default_scope)], engine.scopes)
-        return upserter.upsert(draft)[0]
+        outcome, memory = upserter.upsert(draft)
     except (InvalidInput, NotFound, AccessDenied) as error:
-        return error
+        return error, None
+    return outcome, memory.id
 
 
 def batches(located: Iterable[T]) -> Iterator[list[T]]:

@@ -58,19 +58,20 @@ def import_(
 @options.subcommand("export")
 @click.argument("file")
 @options.scopes_option
+@options.prefix_option
 @click.option(
     "--format",
     type=click.Choice(["jsonl", "markdown", "csv", "tsv"]),
     help="By default FILE's suffix tells, and otherwise it is jsonl.",
 )
-def export(file: str, scope: list[str] | None, format: str | None) -> None:
+def export(file: str, **which: Any) -> None:
     """Write the memories to a file. FILE may be `-`.
 
     JSON Lines loses nothing. CSV and TSV leave out history, and Markdown has only live memories.
     """
     if file == "-" and wants_json():
         raise click.UsageError("An export to standard output is not one JSON value; drop --json.")
-    count = options.open_well().export(file, scope=scope, format=format)
+    count = options.open_well().export(file, **which)
     if file != "-":
         show({"exported": count, "path": file}, [f"Exported {memories(count)} to {file}."])
 

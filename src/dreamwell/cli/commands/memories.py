@@ -34,29 +34,31 @@ def remember(text: str, **flags: Any) -> None:
 @click.argument("file")
 @options.scope_option("Where they belong.")
 @click.option("--session", help="The conversation to add to. By default a new one.")
-def remember_messages(file: str, scope: str | None, session: str | None) -> None:
+@options.field_option("metadata")
+@options.field_option("expires_at")
+def remember_messages(file: str, **fields: Any) -> None:
     """Store chat messages as turns, and print their ids. FILE is a JSON array, or `-`."""
-    turns = options.open_well().remember_messages(
-        read_json(path_or_stream(file)), scope=scope, session=session
-    )
+    turns = options.open_well().remember_messages(read_json(path_or_stream(file)), **fields)
     notices = dict.fromkeys(notice for turn in turns for notice in turn.notices)
     show(turns, [turn.id for turn in turns], notices)
 
 
 @options.subcommand("get")
-@click.argument("id", required=False)
+@click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--key", help="Find it by key instead of by id.")
 @options.scope_option("The scope of the key.")
-def get(id: str | None, key: str | None, scope: str | None) -> None:
-    """Show one memory in full."""
-    if (id is None) == (key is None):
+def get(ids: tuple[str, ...], key: str | None, scope: str | None) -> None:
+    """Show memories in full. For several, --json gives a list."""
+    if bool(ids) == (key is not None):
         raise click.UsageError("Give either an ID or --key.")
-    memory = options.open_well().get(id, key=key, scope=scope)
-    if memory is None:
-        raise NotFound(f"There is no memory {id or key!r}; find it with `recall` or `list`.")
-    fields = memory.to_json()
-    del fields["text"]
-    show(memory, [*field_lines(fields), "", memory.text])
+    well = options.open_well()
+    found = well.get(ids, scope=scope) if ids else [well.get(key=key, scope=scope)]
+    lines: list[str] = []
+    for name, memory in zip(ids or [key], found, strict=True):
+        if memory is None:
+            raise NotFound(f"There is no memory {name!r}; find it with `recall` or `list`.")
+        lines += ["", *field_lines(memory.to_json() | {"text": None}), "", memory.text]
+    show(found if len(found) > 1 else found[0], lines[1:])
 
 
 @options.subcommand("update")
@@ -80,10 +82,12 @@ def update(
 
 
 @options.subcommand("forget")
-@click.argument("id")
-def forget(id: str) -> None:
-    """Hide a memory. `restore` brings it back."""
-    show(options.open_well().forget(id), [f"Forgotten. To undo: dreamwell restore {id}"])
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+def forget(ids: tuple[str, ...]) -> None:
+    """Hide memories. `restore` brings one back."""
+    hidden = options.open_well().forget(ids)
+    lines = [f"Forgotten. To undo: dreamwell restore {memory.id}" for memory in hidden]
+    show(hidden if len(ids) > 1 else hidden[0], lines)
 
 
 @options.subcommand("restore")
@@ -95,19 +99,28 @@ def restore(id: str) -> None:
 
 
 @options.subcommand("erase")
-@click.argument("id", required=False)
+@click.argument("ids", metavar="[ID]...", nargs=-1)
 @options.scope_option("Erase this whole scope.")
+@click.option("--scope-prefix", metavar="TEXT", help="Erase every scope that starts with this.")
 @click.option("--session", help="Erase this whole conversation.")
 @click.option("--yes", is_flag=True, help="Do not ask first, as it does on a terminal.")
-def erase(id: str | None, scope: str | None, session: str | None, yes: bool) -> None:
-    """Destroy every trace of a memory, a scope or a session."""
-    if (id is None) == (scope is None and session is None):
+def erase(
+    ids: tuple[str, ...],
+    scope: str | None,
+    scope_prefix: str | None,
+    session: str | None,
+    yes: bool,
+) -> None:
+    """Destroy every trace of memories, scopes or a session."""
+    if bool(ids) == any(each is not None for each in (scope, scope_prefix, session)):
         raise click.UsageError("Give either an ID, or --scope, --session or both.")
-    if id is None and not yes and sys.stdin.isatty():
+    if not ids and not yes and sys.stdin.isatty():
         click.confirm("Erase all of it? This cannot be undone.", abort=True, err=True)
     well = options.open_well()
-    erased = well.erase(id, scope=scope, session=session)
-    left = [t for t in well.tokens() if session is None and scope in (t.scopes or ())]
+    gone = {scope, *(well.scope_names(scope_prefix) if scope_prefix and not scope else ())}
+    erased = well.erase(ids or None, scope=scope, scope_prefix=scope_prefix, session=session)
+    tokens = well.tokens() if session is None and well.allowed_scopes is None else []
+    left = [token for token in tokens if not gone.isdisjoint(token.scopes or ())]
     offers = [f"A token still reaches it; `dreamwell token revoke {t.id}` ends that." for t in left]
     show({"erased": erased}, [f"Erased {memories(erased)}."], offers)
 

@@ -148,8 +148,8 @@ class Residents:
         self._lock = ForkSafeLock()
 
     def select(self, engine: Engine, where: Filter, model: str | None) -> Selection:
-        """Where to search for one recall. The index holds live memories only."""
-        if self._mode == "never" or where.states != ("live",):
+        """Where to search for one recall. The index holds live memories, and not every field."""
+        if self._mode == "never" or where.needs_rows:
             return Selection(where.scopes, model)
         selection = self._selection(where.scopes, model)
         selection.recalls += 1

@@ -14,10 +14,10 @@ from dreamwell.recall.resident.postings import PostingLists
 from dreamwell.recall.resident.vectors import VectorTable
 from dreamwell.records import LESSON_TYPES, TYPES
 from dreamwell.store.corpus import Array, Columns, IndexRow, Postings, Totals, best, sample_hash
-from dreamwell.store.filters import Filter
+from dreamwell.store.filters import Among, Bound, Filter
 from dreamwell.text.dates import to_microseconds
 
-_TYPE_BITS = {type: 1 << i for i, type in enumerate(TYPES + LESSON_TYPES)}
+_TYPE_BITS: dict[str, int] = {type: 1 << i for i, type in enumerate(TYPES + LESSON_TYPES)}
 _RETIRED = 0
 _NEVER = np.iinfo(np.int64).max
 
@@ -205,8 +205,11 @@ class ResidentIndex:
             passes &= self["created"] < to_microseconds(where.before)
         if where.unexpired_at:
             passes &= self["expires"] > to_microseconds(where.unexpired_at)
-        for label in where.labels:
+        for test in where.labels:
+            assert not isinstance(test, Bound)  # see `Filter.needs_rows`
+            labels, wanted = Among((test,)) if isinstance(test, str) else test
             labelled = np.zeros(len(passes), bool)
-            labelled[self._postings.find([label])[1]] = True
-            passes &= labelled
+            if labels:
+                labelled[self._postings.find(labels)[1]] = True
+            passes &= labelled == wanted
         return passes

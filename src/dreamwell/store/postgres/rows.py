@@ -7,7 +7,7 @@ from typing import Any
 
 from dreamwell.records import MEMORY_FIELDS, Memory
 from dreamwell.store import rows
-from dreamwell.store.filters import Filter, Scopes
+from dreamwell.store.filters import Among, Filter, LabelTest, Scopes
 
 # PostgreSQL's text cannot hold NUL, which a memory's can. U+FFFF is reserved for internal use.
 _ESCAPE = "\uffff"
@@ -54,16 +54,36 @@ def in_scopes(scopes: Scopes) -> tuple[str, list[Any]]:
 def condition(where: Filter) -> tuple[str, list[Any]]:
     """A condition on the table `memories`, and its bindings."""
     scope, values = in_scopes(where.scopes)
-    tests: list[tuple[str, Any]] = [
+    tests: list[tuple[Any, ...]] = [
         ("type = ANY(?)", list(where.types)),
         ("state = ANY(?)", list(where.states)),
-        *(("strpos(labels, ?) > 0", label) for label in where.labels),
+        *map(_label_test, where.labels),
         *rows.comparisons(where._replace(session=None)),
     ]
     if where.session is not None:
         tests.append(("digest_of(session) = ?", digests([where.session])[0]))
-    sql = " AND ".join([scope, *(test for test, _ in tests)])
-    return sql, [*values, *(value for _, value in tests)]
+    if where.ids is not None:
+        tests.append(("digest_of(id) = ANY(?)", digests(where.ids)))
+    sql = " AND ".join([scope, *(test[0] for test in tests)])
+    return sql, [*values, *(value for test in tests for value in test[1:])]
+
+
+def _label_test(test: LabelTest) -> tuple[Any, ...]:
+    """Its SQL, and then its bindings."""
+    if isinstance(test, str):
+        return "strpos(labels, ?) > 0", test
+    if isinstance(test, Among):
+        found = "(string_to_array(labels, ' ') && ?::text[])"
+        return found if test.wanted else f"NOT {found}", list(test.labels)
+    if isinstance(test.value, str):
+        kind, held, bound = "string", """(held #>> '{}') COLLATE "C\"""", "?"
+    else:
+        kind, held, bound = "number", "held::numeric", "?::text::numeric"
+    # jsonb cannot hold NUL. Only CASE makes sure that the kind is tested before the cast.
+    sql = rf"""EXISTS (
+        SELECT FROM (SELECT replace(metadata, '\u0000', '\u0001')::jsonb -> ?::text AS held) pair
+        WHERE CASE jsonb_typeof(held) WHEN '{kind}' THEN {held} {test.sign} {bound} END)"""
+    return sql, *(str(each).replace("\0", "\1") for each in (test.key, test.value))
 
 
 def lateral_join(table: str, test: str = "true") -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dreamwell.records import LESSON_TYPES
-from dreamwell.store.filters import Filter, Scopes
+from dreamwell.store.filters import Among, Filter, LabelTest, Scopes
 from dreamwell.store.rows import comparisons, dumps
 
 # A whole batch is bound as one JSON array, so one prepared statement serves every batch size.
@@ -28,13 +28,29 @@ def in_scopes(scopes: Scopes, *, indexed: bool = True) -> tuple[str, list[Any]]:
 def condition(where: Filter, *, indexed: bool = True) -> tuple[str, list[Any]]:
     """A condition on the table `memories`, and its bindings."""
     scope, values = in_scopes(where.scopes, indexed=indexed)
-    tests = [
+    tests: list[tuple[Any, ...]] = [
         (f"type IN {EACH}", batch(where.types)),
         (f"state IN {EACH}", batch(where.states)),
-        *(("instr(labels, ?)", label) for label in where.labels),
+        *map(_label_test, where.labels),
         *comparisons(where),
     ]
+    if where.ids is not None:
+        tests.append((f"+id IN {EACH}", batch(where.ids)))
     if set(where.types) <= set(LESSON_TYPES):  # spelt out, so that SQLite takes their own index
         scope += " AND type IN ('lesson', 'attempt')"
-    sql = " AND ".join([scope, *(test for test, _ in tests)])
-    return sql, [*values, *(value for _, value in tests)]
+    sql = " AND ".join([scope, *(test[0] for test in tests)])
+    return sql, [*values, *(value for test in tests for value in test[1:])]
+
+
+def _label_test(test: LabelTest) -> tuple[Any, ...]:
+    """Its SQL, and then its bindings."""
+    if isinstance(test, str):
+        return "instr(labels, ?)", test
+    if isinstance(test, Among):
+        found = "EXISTS (SELECT 1 FROM json_each(?) one WHERE instr(labels, one.value))"
+        return found if test.wanted else f"NOT {found}", batch(test.labels)
+    kinds = "'text'" if isinstance(test.value, str) else "'integer', 'real'"
+    # The bound goes as JSON, which also takes a whole number of over 64 bits.
+    sql = f"""EXISTS (SELECT 1 FROM json_each(metadata) pair
+        WHERE pair.key = ? AND pair.type IN ({kinds}) AND pair.value {test.sign} (? ->> '$'))"""
+    return sql, test.key, dumps(test.value)

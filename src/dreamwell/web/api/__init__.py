@@ -1,5 +1,12 @@
 """The JSON API. Routes are plain functions, which the framework runs in worker threads."""
 
-from dreamwell.web.api import dreams, lessons, memories, replication, search
+from dreamwell.web.api import dreams, lessons, memories, replication, search, tokens
 
-ROUTERS = [search.router, memories.router, dreams.router, lessons.router, replication.router]
+ROUTERS = [
+    search.router,
+    memories.router,
+    dreams.router,
+    lessons.router,
+    replication.router,
+    tokens.router,
+]

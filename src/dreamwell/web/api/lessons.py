@@ -41,14 +41,14 @@ class Suggestions(BaseModel):
     notices: list[str]
 
 
-@router.reads("suggest", Suggestions)
+@router.reads("suggest", Suggestions, Asking)
 def suggest(well: Well, asking: FromQuery[Asking]) -> Response:
     """Strategies that worked on like tasks, best first, and then those to avoid."""
     found = well.suggest(**asking.given())
     return reply({"lessons": found, "notices": found.notices})
 
 
-@router.reads("route", Route)
+@router.reads("route", Route, Task)
 def route(well: Well, task: FromQuery[Task]) -> Response:
     """The domain whose lessons fit a task best."""
     return reply(well.route(**task.given()))

@@ -42,6 +42,7 @@ class Records(Arguments):
     records: list[dict[str, Any]] = Field(description="Each with the fields of `remember`.")
     dedupe: bool = True
     mask: bool | None = None
+    ids: bool = Field(False, description="Return each record's id, or null if it failed.")
 
 
 @router.takes("remember_many", Counts)
@@ -51,9 +52,13 @@ def remember_many(well: Well, batch: Records) -> Response:
 
 
 class Messages(Arguments):
-    messages: list[dict[str, Any]] = Field(description='Each with "role" and "content".')
+    messages: list[dict[str, Any]] = Field(
+        description='Each with "role", "content" and maybe "id".'
+    )
     scope: str | None = None
     session: str | None = None
+    metadata: dict[str, Any] | None = None
+    expires_at: str | None = None
 
 
 @router.takes("remember_messages", list[Memory])
@@ -72,9 +77,13 @@ def update(well: Well, changes: Changes) -> Response:
     return reply(well.update(**changes.given()))
 
 
-@router.takes("forget", Memory)
-def forget(well: Well, memory: ById) -> Response:
-    """Hide a memory. `restore` brings it back."""
+class OneOrMany(Arguments):
+    id: str | list[str]
+
+
+@router.takes("forget", Memory | list[Memory])
+def forget(well: Well, memory: OneOrMany) -> Response:
+    """Hide a memory, or a list of them. `restore` brings one back."""
     return reply(well.forget(memory.id))
 
 
@@ -85,8 +94,9 @@ def restore(well: Well, memory: ById) -> Response:
 
 
 class Erasure(Arguments):
-    id: str | None = None
-    scope: str | None = None
+    id: str | list[str] | None = None
+    scope: str | list[str] | None = None
+    scope_prefix: str | None = None
     session: str | None = None
 
 
@@ -96,7 +106,7 @@ class Erased(BaseModel):
 
 @router.takes("erase", Erased)
 def erase(well: Well, what: Erasure) -> Response:
-    """Destroy every trace of a memory, a scope or a session."""
+    """Destroy every trace of memories, scopes or a session."""
     return reply({"erased": well.erase(**what.given())})
 
 

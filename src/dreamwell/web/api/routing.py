@@ -8,7 +8,14 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.security import HTTPBearer
-from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    create_model,
+    model_validator,
+)
 
 from dreamwell import Dreamwell, InvalidInput
 from dreamwell.mcp.threads import in_thread
@@ -34,9 +41,32 @@ class Router(APIRouter):
             responses={"4XX": {"model": Error}, 503: {"model": Error}},
         )
 
-    def reads(self, name: str, result: Any) -> Callable[[F], F]:
-        """`result` describes the reply, which `to_json` makes, as at every other door."""
-        return self.get(f"/{name}", responses={200: {"model": result}})
+    def reads(
+        self, name: str, result: Any, body: type["Arguments"] | None = None
+    ) -> Callable[[F], F]:
+        """`result` describes the reply, which `to_json` makes, as at every other door.
+
+        With `body`, a POST may bring those arguments too, which keeps them out of proxies' logs.
+        """
+
+        def register(route: F) -> F:
+            self.get(f"/{name}", responses={200: {"model": result}})(route)
+            if body is not None:
+
+                def from_body(well: Well, arguments: _in_body(body)) -> Any:  # type: ignore[valid-type]
+                    return route(well, arguments)
+
+                self.post(
+                    f"/{name}",
+                    name=name,
+                    operation_id=f"{name}_from_body",
+                    description=route.__doc__,
+                    response_model=None,
+                    responses={200: {"model": result}},
+                )(from_body)
+            return route
+
+        return register
 
     def takes(self, name: str, result: Any) -> Callable[[F], F]:
         """A route that may write, and so may wait for the write lock."""
@@ -84,6 +114,18 @@ class Arguments(BaseModel):
 
     def given(self, *left_out: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.model_fields_set - {*left_out}}
+
+
+def _in_body(arguments: type[Arguments]) -> Any:
+    """The arguments as JSON has them: one name needs no list, and metadata is an object."""
+    declared: dict[str, Any] = {
+        name: (str | list[str] | None, Field(None, description=field.description))
+        for name, field in arguments.model_fields.items()
+        if field.annotation == list[str] | None
+    }
+    if "metadata" in arguments.model_fields:
+        declared["metadata"] = (dict[str, Any] | None, None)
+    return create_model(f"{arguments.__name__}Body", __base__=arguments, **declared)
 
 
 class ById(Arguments):

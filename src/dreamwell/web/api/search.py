@@ -33,7 +33,14 @@ class Filtered(InScopes):
     scope_prefix: str | None = None
     type: list[str] | None = None
     tags: list[str] | None = Field(None, description="A memory must have them all.")
-    metadata: str | None = Field(None, description="A JSON object of values to match.")
+    tags_any: list[str] | None = Field(None, description="A memory must have one of them.")
+    metadata: str | None = Field(
+        None, description='A JSON object of values to match, or like {"amount":{"gte":50}}.'
+    )
+    pinned: bool | None = None
+    tier: str | None = None
+    source: str | None = None
+    ids: list[str] | None = None
     session: str | None = None
     author: str | None = None
     since: str | None = Field(None, description='A date, or a phrase like "last week".')
@@ -51,7 +58,9 @@ class Filtered(InScopes):
 
     def given(self, *left_out: str) -> dict[str, Any]:
         try:
-            metadata = None if self.metadata is None else json.loads(self.metadata)
+            metadata = (
+                json.loads(self.metadata) if isinstance(self.metadata, str) else self.metadata
+            )
         except (ValueError, RecursionError):
             raise InvalidInput('The metadata is not JSON; write it like {"team":"ops"}.') from None
         return super().given("tz", *left_out) | {"metadata": metadata}
@@ -70,6 +79,8 @@ class Search(Filtered):
 class Hit(Memory):
     score: float
     why: dict[str, float]
+    relevance: float
+    weak: bool
     later: Memory | None
     outdated: bool
     passage: list[str] | None = None
@@ -81,7 +92,7 @@ class Recall(BaseModel):
     notices: list[str]
 
 
-@router.reads("recall", Recall)
+@router.reads("recall", Recall, Search)
 def recall(well: Well, search: FromQuery[Search]) -> Response:
     """The memories that best answer a query. It changes nothing."""
     result = to_json(well.in_zone(search.tz).recall(**search.filters(well, "highlight")))
@@ -96,7 +107,7 @@ class Listing(Filtered, Paged):
     order: Literal["written", "newest"] = "written"
 
 
-@router.reads("list", Page)
+@router.reads("list", Page, Listing)
 def list_(well: Well, listing: FromQuery[Listing]) -> Response:
     """A page of the memories that pass the filters."""
     return reply(well.in_zone(listing.tz).page(**listing.filters(well)))
@@ -108,12 +119,22 @@ class Name(Arguments):
     scope: str | None = None
 
 
-@router.reads("get", Memory)
+@router.reads("get", Memory, Name)
 def get(well: Well, name: FromQuery[Name]) -> Response:
     """One memory in any state, by id or by key."""
     if (memory := well.get(**name.given())) is None:
         raise NotFound(f"There is no memory {safe_repr(name.id or name.key)}; check the id or key.")
     return reply(memory)
+
+
+class Names(Arguments):
+    ids: list[str]
+
+
+@router.reads("get_many", dict[str, Memory], Names)
+def get_many(well: Well, names: FromQuery[Names]) -> Response:
+    """The memories with those ids, in any state. Unknown ids are left out."""
+    return reply(well.get_many(names.ids))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -207,9 +228,17 @@ def access(well: Well) -> Response:
     return reply({"scopes": well.allowed_scopes, "read_only": well.read_only})
 
 
+class Export(InScopes):
+    scope_prefix: str | None = None
+    format: Literal["jsonl", "markdown", "csv", "tsv"] = "jsonl"
+
+
 @router.get("/export", response_class=Response, responses={200: {"content": {_JSON_LINES: {}}}})
-def export(well: Well, within: FromQuery[InScopes]) -> Response:
-    """Every memory with its history, as JSON Lines that `dreamwell import` reads."""
+def export(well: Well, which: FromQuery[Export]) -> Response:
+    """Every memory with its history, as JSON Lines that `dreamwell import` reads.
+
+    The header X-Memories has their number.
+    """
     # Through a private file, so that a slow client holds no transaction open.
     folder = TemporaryDirectory(prefix="dreamwell-")
     path = Path(folder.name, "export.jsonl")
@@ -221,9 +250,10 @@ def export(well: Well, within: FromQuery[InScopes]) -> Response:
                 yield part
 
     try:
-        well.export(path, scope=within.scope)
+        count = well.export(path, **which.given())
     except BaseException:
         folder.cleanup()
         raise
     next(stream := parts())  # once started, it cleans up even if nobody reads on
-    return StreamingResponse(stream, media_type=_JSON_LINES)
+    media_type = _JSON_LINES if which.format == "jsonl" else "text/plain"
+    return StreamingResponse(stream, media_type=media_type, headers={"x-memories": str(count)})
