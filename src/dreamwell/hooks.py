@@ -7,16 +7,17 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dreamwell import Dreamwell, DreamwellError, StoreError
-from dreamwell.agents.clients import claude_code
+from dreamwell.agents.clients import client_named
+from dreamwell.agents.clients.client import Client, Event, Fields, Moment
 from dreamwell.agents.hook_log import log_hook_error, log_hook_notice
 from dreamwell.files import FileLock
 from dreamwell.processes import start_detached
 from dreamwell.progress import MIGRATING
-from dreamwell.project import project_scope, project_scopes
 from dreamwell.settings import Settings, load_settings, run_folder, store_address
 from dreamwell.text.characters import hash_key
 from dreamwell.text.display import counted
@@ -25,6 +26,9 @@ _GRACE = 4.0
 _LONGEST_COUNTED_START = 0.5
 _TIME_TO_SEARCH = 0.15
 _TIME_TO_REPLY = 0.05
+_MOST_TOKENS = 3300  # Claude Code swaps a text of over 10,000 characters for a preview
+_CAPTURING = (Moment.PAUSE, Moment.END)
+_AT_A_TOOL = (Moment.BEFORE_TOOL, Moment.AFTER_TOOL)
 
 
 class StoreFlags(NamedTuple):
@@ -45,7 +49,7 @@ class StoreFlags(NamedTuple):
         return Dreamwell(self.db, model=model, config=hurried)
 
 
-def run_hook(flags: Mapping[str, Any], *, detached: bool) -> None:
+def run_hook(flags: Mapping[str, Any], client_name: str, *, detached: bool) -> None:
     """`flags` are the command line's `db`, `model` and `config`."""
     # So far the process has only computed, so its processor time is about its age.
     started = time.monotonic() - min(time.process_time(), _LONGEST_COUNTED_START)
@@ -56,32 +60,33 @@ def run_hook(flags: Mapping[str, Any], *, detached: bool) -> None:
     deadline = started + settings.context.hook_deadline_secs
     if not detached:
         _end_by(deadline + _GRACE)
-    data = sys.stdin.buffer.read()
-    event = claude_code.read_event(data)
-    if detached:
-        _catch_up(store, event)
+    client, data = client_named(client_name), sys.stdin.buffer.read()
+    if not (event := client.read_event(data)):
         return
-    _leave_migration(deadline, lambda: _detach(flags, data))
+    if detached:
+        _catch_up(store, client, event)
+        return
+    detach = partial(_detach, flags, client, data)
+    _leave_migration(deadline, detach)
     finished = True
-    if event.name in claude_code.SPEAKING_EVENTS:
-        if reply := add_context(store, event, deadline):
-            print(json.dumps(reply), flush=True)
-    elif event.name in claude_code.CAPTURING_EVENTS:
+    if event.moment in _CAPTURING:
         try:
-            finished = capture(store, event, deadline)
+            finished = capture(store, client, event, deadline)
         except StoreError as error:
             log_hook_error(error)
             # There may be no later event to try again.
-            finished = not event.is_last
+            finished = event.moment is not Moment.END
     else:
-        return
+        speak = advise if event.moment in _AT_A_TOOL else add_context
+        if reply := speak(store, client, event, deadline):
+            print(json.dumps(reply), flush=True)
     if not finished or _upkeep_is_due(store, event):
-        _detach(flags, data)
+        detach()
 
 
-def _catch_up(store: StoreFlags, event: claude_code.Event) -> None:
-    if event.name in claude_code.CAPTURING_EVENTS:
-        capture(store, event, None)
+def _catch_up(store: StoreFlags, client: Client, event: Event) -> None:
+    if event.moment in _CAPTURING:
+        capture(store, client, event, None)
     if not store.settings.context.upkeep_interval_secs:
         return
     # One runs and one waits its turn, or a long backlog would gather a process for each event.
@@ -89,7 +94,7 @@ def _catch_up(store: StoreFlags, event: claude_code.Event) -> None:
     if waiting.try_acquire():
         with running:
             waiting.release()
-            keep_up(store, event)
+            keep_up(store, client, event)
 
 
 def _end_by(moment: float) -> None:
@@ -117,14 +122,14 @@ def _leave_migration(deadline: float, detach: Callable[[], None]) -> None:
     timer.start()
 
 
-def _upkeep_is_due(store: StoreFlags, event: claude_code.Event) -> bool:
-    """Whether to start upkeep: once an interval, and at a session's end for its vectors."""
+def _upkeep_is_due(store: StoreFlags, event: Event) -> bool:
+    """At a session's start and end, for replicas and vectors, and once an interval in between."""
     interval = store.settings.context.upkeep_interval_secs
-    if not interval or event.prompt is not None:
+    if not interval or event.moment not in (Moment.START, *_CAPTURING):
         return False
     stamp = _upkeep_file(store)
     recent = stamp.exists() and 0 <= time.time() - stamp.stat().st_mtime < interval
-    if recent and not event.is_last:
+    if recent and event.moment is Moment.PAUSE:
         return False
     stamp.touch()
     return True
@@ -135,62 +140,79 @@ def _upkeep_file(store: StoreFlags) -> Path:
     return run_folder(create=True) / f"upkeep-{hash_key(store_address(store.db, store.settings))}"
 
 
-def _detach(flags: Mapping[str, Any], event: bytes) -> None:
+def _detach(flags: Mapping[str, Any], client: Client, event: bytes) -> None:
     # By variable, since other users can read a command line and an address may hold a password.
     chosen = {name: flags[name] for name in ("db", "model", "config") if flags.get(name)}
     variables = {f"DREAMWELL_{name.upper()}": value for name, value in chosen.items()}
-    start_detached(["hook", "--detached"], variables, event)
+    start_detached(["hook", "--client", client.name, "--detached"], variables, event)
 
 
-def add_context(store: StoreFlags, event: claude_code.Event, deadline: float) -> dict[str, Any]:
-    """The reply to SessionStart or UserPromptSubmit. Empty if there is nothing to say."""
-    prompt = event.prompt
+def add_context(store: StoreFlags, client: Client, event: Event, deadline: float) -> Fields:
+    """The briefing, or the notes for a prompt. Empty if there is nothing to say."""
+    prompt = event.prompt if event.moment is Moment.PROMPT else None
     settings = store.settings
     budget = settings.context.prompt_token_budget
     if prompt is None:
         budget = settings.consolidation.hot_token_budget
-    model = store.model if prompt else "none"
-    with store.open(model, max(deadline - time.monotonic(), _TIME_TO_SEARCH)) as well:
-        known = _loaded_texts(event)
+    is_heard = client.shows_messages and event.moment is not Moment.SUBAGENT
+    with store.open(store.model if prompt else "none", _time_until(deadline)) as well:
         context = well.context(
             prompt,
-            scope=project_scopes(event.folder),
+            scope=well.project_scopes(event.folder),
             session=event.session,
-            budget=min(budget, claude_code.MOST_TOKENS),
-            known=known,
+            budget=min(budget, _MOST_TOKENS),
+            known=_loaded_texts(client, event),
             restart=event.is_restart,
             timeout=max(deadline - _TIME_TO_REPLY - time.monotonic(), 0),
         )
-        messages = well.announcements()
+        messages = well.announcements() if is_heard else []
     for notice in context.notices:
         log_hook_notice(notice)
-    if context and settings.context.announce:
+    if context and is_heard and settings.context.announce:
         notes = counted(len(context.memories) + len(context.lessons), "note")
         messages.append(f"Dreamwell added {notes}; `dreamwell shown` lists them.")
-    return claude_code.reply_to(event, context.text, " ".join(messages))
+    return client.reply(event, context.text, " ".join(messages))
 
 
-def capture(store: StoreFlags, event: claude_code.Event, deadline: float | None) -> bool:
-    """Keep what the session has said. False if the deadline left some for later."""
-    left = None if deadline is None else deadline - time.monotonic()
-    timeout = (
-        store.settings.sqlite.busy_timeout_secs if left is None else max(left, _TIME_TO_SEARCH)
-    )
-    with store.open("none", timeout) as well:
+def advise(store: StoreFlags, client: Client, event: Event, deadline: float) -> Fields:
+    """What bears on a call that is about to run, or on one that failed. It never blocks one."""
+    call, has_run = event.call, event.moment is Moment.AFTER_TOOL
+    if not (
+        call.command and call.failed and call.output if has_run else call.command or call.files
+    ):
+        return {}  # most calls end here, before the store is opened
+    with store.open("none", _time_until(deadline)) as well:
+        advice = well.advise(
+            command=call.command or None,
+            files=call.files,
+            error=call.output if has_run else None,
+            scope=well.project_scopes(event.folder),
+            session=event.session,
+        )
+    for notice in advice.notices:
+        log_hook_notice(notice)
+    return client.reply(event, advice.text, "")
+
+
+def capture(store: StoreFlags, client: Client, event: Event, deadline: float | None) -> bool:
+    """Keep what the session has said and done. False if the deadline left some for later."""
+    patience = store.settings.sqlite.busy_timeout_secs
+    with store.open("none", patience if deadline is None else _time_until(deadline)) as well:
         return well.capture(
             event.session,
-            scope=project_scope(event.folder),
+            scope=well.project_scopes(event.folder)[0],
             transcript=event.transcript,
             reply=event.last_reply,
             summary=event.summary if store.settings.capture_compaction else None,
-            timeout=left,
+            timeout=None if deadline is None else deadline - time.monotonic(),
+            client=client.name,
         )
 
 
-def keep_up(store: StoreFlags, event: claude_code.Event) -> None:
+def keep_up(store: StoreFlags, client: Client, event: Event) -> None:
     """Due upkeep, with all the time that it needs."""
     with Dreamwell(store.db, model=store.model, config=store.settings) as well:
-        if store.settings.bridge.sync_enabled:
+        if store.settings.bridge.sync_enabled and client.has_memory_folder:
             try:
                 well.schedule_sync(event.folder)
             except DreamwellError as error:
@@ -199,7 +221,14 @@ def keep_up(store: StoreFlags, event: claude_code.Event) -> None:
             log_hook_error(failure)
 
 
-def _loaded_texts(event: claude_code.Event) -> list[str]:
+def _time_until(deadline: float) -> float:
+    return max(deadline - time.monotonic(), _TIME_TO_SEARCH)
+
+
+def _loaded_texts(client: Client, event: Event) -> list[str]:
+    """What the agent already has from MEMORY.md. A subagent is not given that file."""
+    if not client.has_memory_folder or event.moment is Moment.SUBAGENT:
+        return []
     from dreamwell.agents.memory_md.sync import loaded_texts
 
     try:

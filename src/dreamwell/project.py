@@ -56,6 +56,32 @@ def agent_scopes(folder: Path | None) -> tuple[str, ...]:
     return project_scopes(folder)
 
 
+def branch_of(folder: Path) -> str | None:
+    """The branch that is checked out there. None outside git, and for a detached head."""
+    tree = _working_tree(folder.resolve())
+    head = _read(_git_folder(tree) / "HEAD") if tree else ""
+    return head.partition("ref: refs/heads/")[2].replace(".invalid", "") or None
+
+
+def _working_tree(folder: Path) -> Path | None:
+    # A home folder under git holds dotfiles: it does not make one project of all below it.
+    home = Path.home().resolve()
+    trees = (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git"))
+    return next((tree for tree in trees if tree != home), None)
+
+
+def _git_folder(tree: Path) -> Path:
+    """In a linked worktree or a submodule, `.git` is a file that names it."""
+    return tree / (_read(tree / ".git").removeprefix("gitdir:").strip() or ".git")
+
+
+def _read(path: Path) -> str:
+    try:
+        return os.fsdecode(path.read_bytes()).strip()
+    except (OSError, ValueError):
+        return ""
+
+
 def _main_tree(tree: Path) -> Path:
     """A linked worktree's `.git` is a file that leads, through `commondir`, to the shared one."""
     try:

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dreamwell import Dreamwell, DreamwellError, InvalidInput
-from dreamwell.agents.clients.claude_code import read_event
+from dreamwell.agents.clients import all_clients
 from dreamwell.formats import jsonc
 from dreamwell.settings import load_settings
 
@@ -92,8 +92,9 @@ EVENT_KEYS = ["hook_event_name", "session_id", "cwd", "transcript_path", "prompt
     ).map(lambda event: json.dumps(event).encode())
 )
 def test_hook_events(data):
-    with suppress(DreamwellError):
-        assert read_event(data).session
+    for client in all_clients():
+        with suppress(DreamwellError):
+            assert (event := client.read_event(data)) is None or event.session
 
 
 @settings(max_examples=300)

@@ -112,7 +112,7 @@ for text in hostile(MIB):
 from dreamwell.agents.memory_md.block import take_apart
 from dreamwell.agents.memory_md.former_notes import former_notes
 from dreamwell.agents.memory_md.notes import items_of
-from dreamwell.agents.clients.claude_code import spoken
+from dreamwell.agents.transcript import spoken
 units += ["\\n- a", "\\n> a\\nb", "\\n|a|\\n|-|", "\\nA:\\n", "\\n**a"]
 for text in hostile(MIB):
     part = text[: 64 * KIB].splitlines()  # the parser is linear, but slow by the line

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from dreamwell.engine import Engine
-from dreamwell.project import project_scopes
+from dreamwell.project import agent_scopes
 
 
 def scopes_for(engine: Engine, folder: Path) -> tuple[str, ...]:
-    return project_scopes(folder)
+    return agent_scopes(folder)

@@ -7,7 +7,7 @@ import re
 import shlex
 from typing import Any
 
-from dreamwell.agents.clients.claude_code import EVENTS
+from dreamwell.agents.clients.claude_code import CLIENT
 from dreamwell.formats import jsonc
 
 NAME = "dreamwell"
@@ -59,7 +59,7 @@ def server_in_toml(text: str, entry: dict[str, Any] | None) -> str:
 def hooks_in_json(text: str, command: list[str] | None) -> str:
     text, _ = _read(text, lenient=False)
     hook = {"type": "command", "command": shlex.join(command or ()), "timeout": _HOOK_TIMEOUT}
-    for event in EVENTS:
+    for event in CLIENT.events:
         places = _our_hooks(text, event)
         if command and places:
             (path, earlier), *places = places

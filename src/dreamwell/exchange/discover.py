@@ -1,8 +1,10 @@
 """Importing what other tools keep in their usual places."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from dreamwell.agents.clients import all_clients
 from dreamwell.agents.clients.claude_code import claude_folder
 from dreamwell.exchange.importer import import_entries
 from dreamwell.exchange.readers import oxios
@@ -16,11 +18,11 @@ from dreamwell.store import foreign
 
 def found_sources(folder: Path) -> list[Found]:
     """Other tools' files in the home folder, and in the project that `folder` is in."""
-    return [*replaced_stores(folder), *_claude_code()]
+    return [*replaced_stores(folder), *_histories()]
 
 
 def import_found(job: ImportJob, folder: Path, *, mask: bool | None, dry_run: bool) -> Counts:
-    sources = [*replaced_stores(folder, but=job.engine.store.location), *_claude_code()]
+    sources = [*replaced_stores(folder, but=job.engine.store.location), *_histories()]
 
     def entries() -> Iterator[Entry]:
         for source in sources:
@@ -32,16 +34,18 @@ def import_found(job: ImportJob, folder: Path, *, mask: bool | None, dry_run: bo
 
     counts = import_entries(job, entries(), mask=mask, dry_run=dry_run)
     counts.notices[:0] = [f"Found {each.what} in {each.path}" for each in sources] or [
-        "Found nothing of Oxios, claude-flow, PRX-Memory or Claude Code; name a path to import."
+        "Found nothing of Oxios, claude-flow, PRX-Memory or a coding client; name a path to import."
     ]
     return counts
 
 
-def _claude_code() -> Iterator[Found]:
+def _histories() -> Iterator[Found]:
+    for client in all_clients():
+        if files := client.past_transcripts():
+            yield Found(Path(os.path.commonpath(files)), f"{client.title}'s sessions", tuple(files))
     projects = claude_folder() / "projects"
-    files = (*sorted(projects.glob("*/*.jsonl")), *sorted(projects.glob("*/memory/[!.]*.md")))
-    if files:
-        yield Found(projects, "Claude Code's transcripts and notes", files)
+    if notes := sorted(projects.glob("*/memory/[!.]*.md")):
+        yield Found(projects, "Claude Code's notes", tuple(notes))
 
 
 def is_a_store(path: Path) -> bool:

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from dreamwell.checks import check_choice, check_name
@@ -65,9 +65,12 @@ def import_entries(
                 copy_namesakes(engine, target, page)
             yield from page
 
-    with ExitStack() as stack:
+    with closing(job.sessions), ExitStack() as stack:
         target = stack.enter_context(scratch_copy(engine)) if dry_run else engine
         counts = load(target, drafts(target), dedupe=True, importing=True)
+        # Capture's marks belong to the whole store, which a scoped view cannot reach.
+        if not dry_run and engine.scopes is None and job.sessions.replay(engine):
+            counts.notices += [n for n in embed_backlog(engine) if n not in counts.notices]
     met = known.skipped + notes.skipped + notes.updated
     if met and not (dry_run or counts.created or counts.updated or counts.skipped):
         counts.notices += embed_backlog(engine)  # an interrupted import resumes

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, TextIO
 
 from dreamwell.agents.memory_md.notes import Item
+from dreamwell.agents.past_sessions import PastSessions
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput
 from dreamwell.formats.text_files import as_text, explaining
@@ -81,6 +82,7 @@ class ImportJob(ReadOptions):
     """One import into one store."""
 
     engine: Engine
+    sessions: PastSessions = field(default_factory=PastSessions)
 
 
 class Source(NamedTuple):

@@ -32,8 +32,11 @@ class ForeignDatabase:
             WHERE t.type = 'table' ORDER BY c.cid"""
         return [name for (name,) in self._connection.execute(query, (table,))]
 
-    def rows(self, table: str, order: str | None = None) -> Iterator[dict[str, Any]]:
-        """Each row by column name. Bad UTF-8 comes as lone surrogates, so it fails alone."""
+    def rows(self, table: str, order: str | None = None, **equal: str) -> Iterator[dict[str, Any]]:
+        """Each row by column name, or those whose columns are `equal` to the values.
+
+        Bad UTF-8 comes as lone surrogates, so it fails alone.
+        """
         if not (names := self.columns(table)):
             return
         cells = ", ".join(
@@ -42,7 +45,9 @@ class ForeignDatabase:
         )
         ordering = f" ORDER BY {_quoted(order)}" if order and order in names else ""
         encoding = self._connection.pragma("encoding")
-        for row in self._connection.execute(f"SELECT {cells} FROM {_quoted(table)}{ordering}"):
+        tests = "".join(f" AND {_quoted(name)} = ?" for name in equal)
+        query = f"SELECT {cells} FROM {_quoted(table)} WHERE true{tests}{ordering}"
+        for row in self._connection.execute(query, tuple(equal.values())):
             yield {
                 name: value.decode(encoding, "surrogateescape") if is_text else value
                 for name, is_text, value in zip(names, row[::2], row[1::2], strict=True)
@@ -50,12 +55,18 @@ class ForeignDatabase:
 
 
 @contextmanager
-def open_foreign(path: Path) -> Iterator[ForeignDatabase]:
-    """Open it read-only. A database with a log is copied first, or files would appear by it."""
+def open_foreign(path: Path, *, in_use: bool = False) -> Iterator[ForeignDatabase]:
+    """Open it read-only. A database with a log is copied first, or files would appear by it.
+
+    One that is `in_use` has those files already, and is read where it lies.
+    """
     path = path.resolve()
     try:
         with ExitStack() as stack:
-            if any(Path(f"{path}{suffix}").exists() for suffix in _LOGS):
+            if in_use and Path(f"{path}-shm").exists():
+                connection = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)
+                connection.set_busy_timeout(1000)
+            elif any(Path(f"{path}{suffix}").exists() for suffix in _LOGS):
                 folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
                 connection = apsw.Connection(str(_copied(path, folder)))
             else:

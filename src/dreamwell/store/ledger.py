@@ -79,6 +79,7 @@ TOPICS = _kind("topics", _DERIVED_FROM_SCOPE)  # a scope's tree
 TOPIC_INDEX = _kind("topic-index", _DERIVED_FROM_SCOPE)  # their centres and members
 
 CAPTURED = _kind("captured", _OWNERS_DECISION)  # a mark for each turn that was ever read
+LEARNED_FROM = _kind("learned-from", _OWNERS_DECISION)  # the same, for each entry passed on
 CAPTURE_SWITCH = _kind("capture-switch", _OWNERS_DECISION)
 CAPTURE_OFFSET = _kind("capture-offset", _OF_THIS_STORE)  # how far a transcript has been read
 PROJECT_NAME = _kind("project-name", _OWNERS_DECISION)  # a name of a repository, and its scope

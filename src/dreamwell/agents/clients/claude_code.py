@@ -1,159 +1,167 @@
-"""Claude Code: its hook events and replies, its transcripts, and its folders and settings.
-
-The transcripts' format is internal to Claude Code, so whatever is not understood is passed over.
-"""
+"""Claude Code: its events, its transcripts, its settings and its memory folder."""
 
 import json
 import os
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any
 
-from dreamwell.checks import MAX_RECORD_BYTES
-from dreamwell.context.notes import without_notes
+from dreamwell.agents.clients.client import Client, Event, Fields, Moment
+from dreamwell.agents.clients.reading import Reader, string, texts_in
+from dreamwell.agents.transcript import Action, Entry
 from dreamwell.errors import InvalidInput
 from dreamwell.files import typed_path
 from dreamwell.project import project_root
-from dreamwell.text.secrets import without_private
 
 _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _HOST_OPENINGS = ("<command-", "<local-command-", "<bash-", "[Request interrupted")
-_HOST_MARKUP = re.compile(
-    r"<(system-reminder|task-notification|ide_\w+|[\w-]+-hook)>.*?(?:</\1>|\Z)", re.DOTALL
+_FROM_AN_AGENT = re.compile(r"^<(?:teammate|agent)-message\b", re.MULTILINE)
+_REFUSAL, _REASON = "The user doesn't want to", "the user said:\n"
+_NEVER_RAN = re.compile(
+    rf"<tool_use_error>|\[Request interrupted|{_REFUSAL}|Permission (?:to|for) |Claude requested"
+    r"|This (?:Bash )?command (?:requires|contains)|PreToolUse:"
 )
-
+_EXIT_CODE = re.compile(r"\AExit code \d+\n?")
 _LONGEST_SLUG = 200
 
-SPEAKING_EVENTS = ("SessionStart", "UserPromptSubmit")
-CAPTURING_EVENTS = ("Stop", "PreCompact", "PostCompact", "SessionEnd")
-EVENTS = SPEAKING_EVENTS + CAPTURING_EVENTS
 
-# Claude Code swaps a text of over 10,000 characters for a preview.
-MOST_TOKENS = 3300
+class Transcript(Reader):
+    shell_tools = ("Bash", "PowerShell")
+    editing_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
+    _last_reason = ""
 
-class Event(NamedTuple):
-    name: str
-    session: str
-    folder: Path
-    transcript: Path | None
-    prompt: str | None
-    """What the user has just typed. None for any other event."""
-    last_reply: str
-    summary: str
-    is_restart: bool
-    """Whether the agent has just lost its context, to a compaction or `/clear`."""
-    is_last: bool
+    @staticmethod
+    def recognises(record: Fields) -> bool:
+        if "text" in record or "type" not in record:
+            return False
+        spoken = record["type"] in ("user", "assistant") and isinstance(record.get("message"), dict)
+        return spoken or not {"sessionId", "leafUuid", "isSnapshotUpdate"}.isdisjoint(record)
 
+    def parse(self, record: Fields) -> Iterator[Entry | None]:
+        self.note(record.get("sessionId"), record.get("cwd"), record.get("gitBranch"))
+        if any(record.get(flag) for flag in _NOT_SAID):
+            return
+        match record:
+            case {"type": "assistant", "message": {"content": content}}:
+                yield self.turn("assistant", texts_in(content), record.get("uuid"))
+                for block in _blocks(content, "tool_use"):
+                    self.begin(block.get("id"), block.get("name"), block.get("input"))
+            case {"type": "user", "message": {"content": content}}:
+                for block in _blocks(content, "tool_result"):
+                    yield from self._result(record, block)
+                if _is_by_the_user(record):
+                    yield self._prompt(record, content)
+            case {"attachment": {"type": "queued_command", "prompt": prompt} as queued}:
+                if _is_by_the_user(queued) and queued.get("commandMode", "prompt") == "prompt":
+                    self.scripted = _is_scripted(record | queued)
+                    yield self.turn("user", _typed(prompt), record.get("uuid"))
+            case {"type": "declined-call", "call": {"message": str(message)} as call}:
+                asked = self.asked(self.call_of(call.get("name"), call.get("input")), "")
+                yield self._refusal(record, message.rpartition(_REASON)[2], asked)
 
-def read_event(data: bytes) -> Event:
-    try:
-        fields = json.loads(data.decode("utf-8-sig", errors="replace"))
-    except (ValueError, RecursionError):
-        fields = None
-    if not isinstance(fields, dict) or not _text(fields, "hook_event_name"):
-        raise InvalidInput("The input is not a hook event; send Claude Code's JSON object.")
-    if not _text(fields, "session_id"):
-        raise InvalidInput("The hook event has no session_id; send Claude Code's JSON object.")
-    # `cwd` follows the agent's every `cd`; the variable stays with the project.
-    folder = os.environ.get("CLAUDE_PROJECT_DIR") or _text(fields, "cwd") or "."
-    transcript = _text(fields, "transcript_path")
-    name = fields["hook_event_name"]
-    return Event(
-        name,
-        fields["session_id"],
-        typed_path(folder).absolute(),
-        typed_path(transcript).absolute() if transcript else None,
-        prompt=_text(fields, "prompt") if name == "UserPromptSubmit" else None,
-        last_reply=_text(fields, "last_assistant_message") if name == "Stop" else "",
-        summary=_text(fields, "compact_summary"),
-        is_restart=name == "SessionStart" and _text(fields, "source") in ("compact", "clear"),
-        is_last=name == "SessionEnd",
-    )
+    def _prompt(self, record: Fields, content: object) -> Entry | None:
+        self.scripted = _is_scripted(record)
+        turn = self.prompt(_typed(content), record.get("uuid"))
+        return turn and turn._replace(follows=string(record.get("parentUuid")))
 
+    def _result(self, record: Fields, block: Fields) -> Iterator[Entry | None]:
+        tool, call = self.end(block.get("tool_use_id"))
+        text, failed = "\n".join(texts_in(block.get("content"))), bool(block.get("is_error"))
+        details = record.get("toolUseResult")
+        if failed and text.startswith(_REFUSAL):
+            yield self._refusal(record, text.partition(_REASON)[2], self.asked(call, tool))
+        elif tool in ("AskUserQuestion", "") and isinstance(details, dict) and "answers" in details:
+            for question, answer in details["answers"].items():
+                yield self.turn("user", texts_in(answer), record.get("uuid"), answers=question)
+        elif not (failed and _NEVER_RAN.match(text)) and not _is_unfinished(details):
+            yield self.action(call, failed=failed, output=_EXIT_CODE.sub("", text))
 
-def reply_to(event: Event, notes: str, message: str) -> dict[str, Any]:
-    """A hook's output: `notes` are for the agent, and `message` is for the user."""
-    output = {"hookEventName": event.name, "additionalContext": notes}
-    parts = {"hookSpecificOutput": output if notes else None, "systemMessage": message}
-    return {name: part for name, part in parts.items() if part}
-
-
-def _text(fields: dict[str, Any], name: str) -> str:
-    value = fields.get(name)
-    return value if isinstance(value, str) else ""
-
-
-class Turn(NamedTuple):
-    role: str
-    """`user` or `assistant`."""
-    text: str
-    at: datetime | None = None
-    uuid: str | None = None
-    session: str | None = None
-    cwd: str | None = None
-    had_private: bool = False
-    """Whether words in `<private>` were left out. The text is empty if there were no others."""
+    def _refusal(self, record: Fields, reason: str, asked: str) -> Entry | None:
+        """One refusal may be written twice: as a tool's result, and as a line of its own."""
+        reason = reason.partition("\n\nNote: The user's next message")[0].strip()
+        if reason.startswith(_REFUSAL) or reason == self._last_reason:
+            return None
+        self._last_reason = reason
+        return self.turn("user", [reason], record.get("uuid"), answers=asked)
 
 
-def read_transcript(file: IO[bytes]) -> Iterator[tuple[int, Turn | None]]:
-    """Where each line ends, and its turn if it is one, from the file's position on.
-
-    A last line that is still being written is left for the next reading.
-    """
-    offset = file.tell()
-    while line := file.readline(MAX_RECORD_BYTES):
-        try:
-            record = json.loads(line.decode("utf-8-sig", errors="replace"))
-        except (ValueError, RecursionError):
-            if not line.endswith(b"\n") and len(line) < MAX_RECORD_BYTES:
-                return
-            record = None
-        offset += len(line)
-        yield offset, turn_of(record)
+def _blocks(content: object, kind: str) -> list[Fields]:
+    blocks = content if isinstance(content, list) else []
+    return [block for block in blocks if isinstance(block, dict) and block.get("type") == kind]
 
 
-def turn_of(record: Any) -> Turn | None:
-    """The turn in one decoded line."""
-    if not isinstance(record, dict) or record.get("type") not in ("user", "assistant"):
-        return None
-    message = record.get("message")
-    if not isinstance(message, dict) or any(record.get(flag) for flag in _NOT_SAID):
-        return None
-    content = message.get("content")
-    blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
-    texts = (b.get("text") for b in blocks if isinstance(b, dict) and b.get("type") == "text")
-    said = "\n".join(filter(None, (_own_words(each) for each in texts if isinstance(each, str))))
-    if not said:
-        return None
-    text = without_private(said).strip()
-    uuid, session, cwd = (_string(record.get(name)) for name in ("uuid", "sessionId", "cwd"))
-    at = _time(record.get("timestamp"))
-    return Turn(record["type"], text, at, uuid, session, cwd, had_private=text != said)
+def _is_by_the_user(record: Fields) -> bool:
+    origin = record.get("origin")
+    kind = origin.get("kind") if isinstance(origin, dict) else None
+    return kind in (None, "human") and record.get("promptSource") != "system"
 
 
-def spoken(text: str) -> str:
-    """A text less what the host and we have put into it, and less what is marked private."""
-    return without_private(_own_words(text)).strip()
+def _is_scripted(record: Fields) -> bool:
+    """Editors pass on what a person types through the SDK, but under their own entry point."""
+    if isinstance(record.get("origin"), dict) and record["origin"].get("kind") == "human":
+        return False
+    return str(record.get("entrypoint") or record.get("promptSource")).startswith("sdk")
 
 
-def _own_words(text: str) -> str:
-    text = without_notes(_HOST_MARKUP.sub("", text)).encode(errors="replace").decode().strip()
-    return "" if text.startswith(_HOST_OPENINGS) else text
+def _is_unfinished(details: object) -> bool:
+    """Whether a command was stopped or goes on in the background, so that it has no outcome."""
+    return isinstance(details, dict) and any(map(details.get, ("interrupted", "backgroundTaskId")))
 
 
-def _string(value: object) -> str | None:
-    return value if isinstance(value, str) and value else None
+def _typed(content: object) -> Iterator[str]:
+    for text in map(str.strip, texts_in(content)):
+        if text.startswith("<command-"):
+            arguments = text.partition("<command-args>")[2].partition("</command-args>")[0].strip()
+            if " " in arguments or not arguments.isascii():  # one word is a setting or a name
+                yield arguments
+        elif not text.startswith(_HOST_OPENINGS) and not _FROM_AN_AGENT.search(text):
+            yield text
 
 
-def _time(value: object) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(str(value))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
+class ClaudeCode(Client):
+    name, title = "claude-code", "Claude Code"
+    reader = Transcript
+    logs_branches = has_memory_folder = True
+    events = {
+        "SessionStart": Moment.START,
+        "SubagentStart": Moment.SUBAGENT,
+        "UserPromptSubmit": Moment.PROMPT,
+        "PreToolUse": Moment.BEFORE_TOOL,
+        "PostToolUseFailure": Moment.AFTER_TOOL,
+        "Stop": Moment.PAUSE,
+        "PreCompact": Moment.PAUSE,
+        "PostCompact": Moment.PAUSE,
+        "SessionEnd": Moment.END,
+    }
+
+    def folder(self) -> Path:
+        return claude_folder()
+
+    def past_transcripts(self) -> list[Path]:
+        return sorted(self.folder().glob("projects/*/*.jsonl"))
+
+    def event_of(self, fields: Fields) -> Event:
+        # `cwd` follows the agent's every `cd`; the variable stays with the project.
+        project = os.environ.get("CLAUDE_PROJECT_DIR") or fields.get("cwd")
+        summary = string(fields.get("compact_summary")) or ""
+        event = super().event_of(fields | {"cwd": project})
+        return event._replace(summary=_without_scratch_work(summary))
+
+    def outcome_of(self, fields: Fields, call: Action) -> Action:
+        error = string(fields.get("error")) or ""
+        failed = not fields.get("is_interrupt") and not _NEVER_RAN.match(error)
+        return call._replace(failed=failed, output=_EXIT_CODE.sub("", error))
+
+
+def _without_scratch_work(summary: str) -> str:
+    opening, closed, rest = summary.partition("</analysis>")
+    kept = opening.partition("<analysis>")[0] + rest if closed else summary
+    return kept.strip().removeprefix("<summary>").removesuffix("</summary>")
+
+
+CLIENT = ClaudeCode()
 
 
 def claude_folder() -> Path:

@@ -68,15 +68,16 @@ def sync(folder: str | None, scope: Any) -> None:
 @options.subcommand(
     "hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True}
 )
+@click.option("--client", metavar="NAME", default="claude-code", help="Whose event it is.")
 @click.option("--detached", is_flag=True, hidden=True)
-def hook(detached: bool) -> None:
-    """Handle one Claude Code event from standard input. It always exits with 0.
+def hook(client: str, detached: bool) -> None:
+    """Handle one event of a coding client from standard input. It always exits with 0.
 
-    `dreamwell setup claude-code` installs it, and `dreamwell doctor` shows its errors.
+    `dreamwell setup` installs it, and `dreamwell doctor` shows its errors.
     """
     from dreamwell.hooks import run_hook
 
     ctx = click.get_current_context()
     if ctx.args:
         log_hook_error(f"The hook ignores {' '.join(ctx.args)}; remove that from its command.")
-    run_hook(ctx.meta, detached=detached)
+    run_hook(ctx.meta, client, detached=detached)

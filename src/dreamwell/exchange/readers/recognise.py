@@ -14,7 +14,6 @@ from dreamwell.errors import InvalidInput
 from dreamwell.exchange import markdown
 from dreamwell.exchange.readers import (
     chats,
-    claude_code,
     claude_flow,
     claude_memories,
     documents,
@@ -22,6 +21,7 @@ from dreamwell.exchange.readers import (
     oxios,
     prx,
     tables,
+    transcripts,
 )
 from dreamwell.exchange.sources import Entry, ImportJob, Source, file_source
 from dreamwell.files import is_the_store
@@ -40,11 +40,6 @@ _SUFFIXES = (*_TEXT_SUFFIXES, ".zip", ".db", ".sqlite", ".sqlite3")
 _NOT_NOTES = """.sql .html .htm .xml .enex .opml .svg .yaml .yml .toml .ini .rtf .pdf .eml .mbox
     .ics .vcf .css .py .js .ts .tsx .sh .go .rs .java .c .h .cpp .rb .php""".split()
 _OPENS_ANOTHER_FORMAT = re.compile(r"\s*(?:%PDF|\{\\rtf|<\?xml|<!doctype|<html)", re.IGNORECASE)
-# The fields of the first line of a log. Its turns would pass for records, and become facts.
-_OTHER_LOGS = {
-    "Gemini CLI": {"sessionId", "projectHash"},
-    "Codex": {"timestamp", "type", "payload"},
-}
 _NOT_ENTERED = ("node_modules", "__pycache__", "__MACOSX", "tool-results")
 _OPENS_JSON = re.compile(r'(?:\s|//.*\n)*(?:\{\s*(?:["}]|//)|\[\s*(?:[{\]]|//|"[^\n]*"\s*[,\]]))')
 
@@ -85,8 +80,8 @@ def _read_text(source: Source, job: ImportJob) -> Iterator[Entry]:
             yield source.name, notes.BARE_TITLE
         return
     format = job.format or _format_of(source, head, lines, job)
-    if format == "jsonl" and any(map(claude_code.is_transcript_line, _some_values(lines))):
-        yield from claude_code.read_transcript(source, job)
+    if format == "jsonl" and (client := transcripts.client_of(_some_values(lines), job)):
+        yield from transcripts.read_lines(client, source, job)
     elif format == "jsonl":
         yield from documents.read_lines(source, job)
     elif format == "json":
@@ -98,7 +93,7 @@ def _read_text(source: Source, job: ImportJob) -> Iterator[Entry]:
     elif lines[0].strip() == markdown.MARK:
         yield from markdown.read_export(source, job)
     else:
-        scope = claude_code.project_of_notes(source.path, job) if source.path else None
+        scope = transcripts.project_of_notes(source.path, job) if source.path else None
         yield from notes.read_notes(source, job, scope)
 
 
@@ -106,7 +101,6 @@ def _format_of(source: Source, head: str, lines: list[str], job: ImportJob) -> s
     if lines[0].strip() == "RVLS":
         return "rvls"
     if format := _json_format(source, head, lines, job):
-        _refuse_other_logs(source, parsed(lines[0]), job)
         return format
     is_binary = head.count("\0") > (len(lines) if source.suffix in _TEXT_SUFFIXES else 0)
     if is_binary or _OPENS_ANOTHER_FORMAT.match(head) or source.suffix in _NOT_NOTES:
@@ -119,17 +113,6 @@ def _format_of(source: Source, head: str, lines: list[str], job: ImportJob) -> s
         opens_it = header.line == 1 and len(header.names) > 1 and _is_even(lines, header.delimiter)
         return "csv" if header.known > 1 or opens_it else "markdown"
     return "markdown"
-
-
-def _refuse_other_logs(source: Source, first: object, job: ImportJob) -> None:
-    if not isinstance(first, dict) or "text" in first or job.text_column:
-        return
-    for client, signs in _OTHER_LOGS.items():
-        if signs <= first.keys():
-            raise InvalidInput(
-                f"{source.name} is a log of {client}, which Dreamwell does not import; "
-                'save its turns as {"messages": [{"role": …, "content": …}]}.'
-            )
 
 
 def _json_format(source: Source, head: str, lines: list[str], job: ImportJob) -> str | None:
@@ -167,6 +150,8 @@ def _read_database(path: Path, name: str, job: ImportJob) -> Iterator[Entry]:
             yield from claude_flow.read_database(database, name, job)
         elif "text" in memories and "scope" in memories:
             yield from prx.read_database(database, name, job)
+        elif "message_id" in database.columns("part"):
+            yield from transcripts.read_opencode(database, name, job)
         else:
             raise InvalidInput(
                 f"{name} is no database of Oxios, PRX-Memory or claude-flow; export it as CSV."
