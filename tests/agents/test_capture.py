@@ -1,4 +1,4 @@
-"""Capture keeps all that the user types, and nothing else as theirs, and passes each entry on once."""
+"""Capture keeps all that the user types, and nothing else as theirs. Each entry comes once."""
 
 import json
 
@@ -7,7 +7,7 @@ from support import texts
 
 from dreamwell.agents.transcript import Action
 
-REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+REFUSAL = "The user doesn't want to proceed with this tool use. To go on, the user said:\n"
 
 
 class Transcript:

@@ -1,6 +1,6 @@
 """Runs one command beside the scripted model, inside a new network namespace.
 
-It reads {"command", "env", "script"} from standard input, and prints {"code", "output", "requests"}.
+It reads {"command", "env", "script"} as its input, and prints {"code", "output", "requests"}.
 """
 
 import fcntl

@@ -1,4 +1,4 @@
-"""How to run each real client: with no network but loopback, a home of its own and a made-up key."""
+"""How to run each real client: with only loopback, a home of its own and a made-up key."""
 
 import json
 import shutil

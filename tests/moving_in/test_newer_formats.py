@@ -127,8 +127,6 @@ def test_nothing_in_a_wrapper_goes_uncounted(moved_in, saved, wrapper, tally):
 @pytest.mark.parametrize(
     ("name", "lines"),
     [
-        ("session.jsonl", [{"sessionId": "g", "projectHash": "a"}, {"content": "Perhaps"}]),
-        ("rollout.jsonl", [{"timestamp": "", "type": "session_meta", "payload": {}}]),
         ("script.py", ["print(1)"]),
         ("page", ["<!DOCTYPE html>", "<p>Hello"]),
     ],

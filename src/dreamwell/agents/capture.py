@@ -137,7 +137,7 @@ class Capture:
         }
 
     def _masked(self, text: str) -> str:
-        """A text is masked before it is cut, so that no secret loses the end that it is known by."""
+        """This comes before any cut, so that no secret loses the end by which it is known."""
         return mask(text, set()) if self._engine.settings.mask_secrets else text
 
     def _moment_of(self, entry: Entry) -> str:

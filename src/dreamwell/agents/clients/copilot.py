@@ -1,4 +1,4 @@
-"""Copilot CLI: with capitalised names, its events have Claude Code's fields. Its reply is its own."""
+"""Copilot CLI: under capitalised names, its events have Claude Code's fields."""
 
 import os
 import re
@@ -43,7 +43,7 @@ class Events(Reader):
                 yield self._result(data)
 
     def _result(self, data: Fields) -> Entry | None:
-        tool, call = self.end(data["toolCallId"])
+        _, call = self.end(data["toolCallId"])
         if not data.get("success"):
             return None
         done = _outcome(call, data["result"]["content"])

@@ -1,4 +1,4 @@
-"""Coding clients' transcripts, kept as the hooks keep them: each turn once, whichever came first."""
+"""Clients' transcripts, kept as the hooks keep them: each turn once, whichever came first."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -35,8 +35,8 @@ def read_lines(client: Client, source: Source, job: ImportJob) -> Iterator[Entry
                     yield fault
                 fault = (source.at(number), record) if isinstance(record, InvalidInput) else None
                 if not fault:
-                    found = reader.read(record)
-                    yield from ((source.at(number), each) for each in found or [_NOT_SAID])
+                    found = [(source.at(number), each) for each in reader.read(record)]
+                    yield from found or [(source.at(number), _NOT_SAID)]
         if fault:
             yield fault[0], Skipped("still being written")
 
