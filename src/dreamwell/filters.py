@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, Literal, TypedDict
 
 from dreamwell import checks
@@ -20,6 +21,7 @@ from dreamwell.store.filters import (
     any_case_labels,
     labels_of,
 )
+from dreamwell.store.scope_aliases import PROJECT, with_present_names
 from dreamwell.text.dates import When, read_period
 
 _SIGNS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
@@ -96,6 +98,8 @@ def scopes_of(
     engine: Engine, scope: str | Iterable[str] | None, prefix: str | None = None
 ) -> Scopes:
     scopes = confine(None if scope is None else checks.check_names("scope", scope), engine.scopes)
+    if scopes and engine.scopes is None and any(name.startswith(PROJECT) for name in scopes):
+        scopes = engine.store.read(partial(with_present_names, scopes=scopes))
     if prefix is None or prefix == "":
         return scopes
     checks.check_name("scope_prefix", prefix)

@@ -7,7 +7,7 @@ import pytest
 from support import DREAMWELL, texts
 
 from dreamwell.agents.hook_log import log_hook_notice, recent_hook_errors
-from dreamwell.project import agent_scopes, project_scope
+from dreamwell.project import project_scope
 
 PORT = "The staging database listens on port 5433"
 ASK = "which port does the staging database use?"
@@ -22,19 +22,6 @@ def until(condition):
 
 def capture(well, session):
     well.capture(session.name, scope=project_scope(session.folder), transcript=session.transcript)
-
-
-def test_a_project_is_its_repository(repository, tmp_path, home):
-    work, other = repository("work/app"), repository("home/app")
-    (work / "src").mkdir()
-    git = ["git", "-C", work, "-c", "user.name=t", "-c", "user.email=t@example.com"]
-    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "start"], check=True)
-    subprocess.run([*git, "worktree", "add", "-q", tmp_path / "tree"], check=True)
-    assert project_scope(work) == project_scope(work / "src") == project_scope(tmp_path / "tree")
-    assert project_scope(work) != project_scope(other)
-    (home / ".git").mkdir()
-    assert project_scope(home / "a") != project_scope(home / "b")
-    assert agent_scopes(home) == agent_scopes(home.parents[-1]) == ("global",)
 
 
 def test_capture_keeps_only_what_was_said(well, session, project):

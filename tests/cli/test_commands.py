@@ -58,6 +58,8 @@ def test_every_command_has_a_text_form(shell, well, tmp_path):
         ("context", "--session", "s"): "We deploy on Fridays",
         ("shown",): "briefing  s",
         ("capture",): "Capture is on",
+        ("rename-scope", "global", "elsewhere"): "Moved",
+        ("rename-scope", "elsewhere", "global"): "from elsewhere to global",
         ("sync", "notes"): "exported",
         ("setup", "cursor", "--dry-run", "--db", "other.db"): "mcpServers",
         ("token", "create", "ana"): "dw_",

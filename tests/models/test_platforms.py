@@ -14,7 +14,7 @@ from tiny_models import eventually
 
 from dreamwell import processes
 from dreamwell.embed import onnx
-from dreamwell.project import agent_scopes, project_scope
+from dreamwell.project import project_scope, project_scopes
 
 PROJECT = Path(__file__).parents[2] / "pyproject.toml"
 
@@ -52,7 +52,7 @@ def test_a_folder_has_one_scope_in_both_spellings_of_its_accents(tmp_path):
     if not composed.exists():
         assert project_scope(composed) != earlier  # here they are two folders
         composed.symlink_to(decomposed)
-        assert earlier in agent_scopes(composed)[2:]
+        assert earlier in project_scopes(composed)[2:]
     assert project_scope(composed) == project_scope(decomposed)
     assert project_scope(composed).startswith("project:" + composed.name)
 

@@ -5,7 +5,6 @@ import logging
 import sys
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -93,11 +92,7 @@ def _scope(_ctx: click.Context, _option: click.Parameter, value: Any) -> Any:
         return [_scope(_ctx, _option, each) for each in value] or None
     if value is not None and value != value.strip():
         return typed_scope(open_well(model="none"), value)
-    if value != ".":
-        return value
-    from dreamwell.project import project_scope
-
-    return project_scope(Path.cwd())
+    return open_well(model="none").project_scopes()[0] if value == "." else value
 
 
 def _json(_ctx: click.Context, _option: click.Parameter, value: str | None) -> Any:

@@ -47,15 +47,16 @@ def steps_of(page: LedgerEntry) -> list[Step]:
     return [
         Step(
             tuple(Change(action, id, page.scope, *rest) for action, id, *rest in changes),
-            tuple(map(_entry, noted)),
-            tuple(map(_entry, dropped)),
+            tuple(_entry(page.scope, each) for each in noted),
+            tuple(_entry(page.scope, each) for each in dropped),
         )
         for changes, noted, dropped in page.value
     ]
 
 
-def _entry(values: list[Any]) -> LedgerEntry:
-    kind, scope, key, value, about = values
+def _entry(scope: str, values: list[Any]) -> LedgerEntry:
+    """It lies where its page does, which a renamed scope takes along."""
+    kind, _, key, value, about = values
     return LedgerEntry(kind, scope, key, value, tuple(about))
 
 

@@ -53,6 +53,7 @@ def import_entries(
     job: ImportJob, entries: Iterable[Entry], *, mask: bool | None, dry_run: bool
 ) -> Counts:
     _check(job)
+    job.dry_run = dry_run
     engine, known = job.engine, AlreadyImported(job.engine)
     masking = should_mask(engine, mask)
     notes = ImportedNotes(engine, masking=masking, dry_run=dry_run)

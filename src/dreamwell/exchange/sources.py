@@ -82,6 +82,7 @@ class ImportJob(ReadOptions):
     """One import into one store."""
 
     engine: Engine
+    dry_run: bool = False
     sessions: PastSessions = field(default_factory=PastSessions)
 
 

@@ -1,9 +1,11 @@
 """Is the store whole, and is everything in place for good recall?"""
 
+import shlex
 from operator import methodcaller
 from pathlib import Path
 
 from dreamwell.agents.hook_log import recent_hook_errors
+from dreamwell.agents.projects import twins
 from dreamwell.engine import Engine
 from dreamwell.errors import ModelError
 from dreamwell.maintenance import backups
@@ -34,6 +36,8 @@ def doctor(engine: Engine, *, repair: bool) -> Diagnosis:
             diagnosis.notices.append(str(error))
     if file := backups.file_of(engine):
         diagnosis.notices += _file_notices(file, damaged=bool(diagnosis.problems))
+    if diagnosis.ok and engine.scopes is None:
+        diagnosis.notices += _twin_notices(engine)
     diagnosis.notices += recent_hook_errors()
     return diagnosis
 
@@ -73,6 +77,14 @@ def _repair(engine: Engine) -> list[str]:
         f"Salvaged {memories(total)}. Rows that could not be read are lost, and bytes that were "
         f"not text are now U+FFFD. The damaged file is kept in {salvaged}.",
         *_backup_notices(Path(engine.store.location)),
+    ]
+
+
+def _twin_notices(engine: Engine) -> list[str]:
+    return [
+        f"{own} and {shared} are both of one repository; to merge them, run "
+        f"`dreamwell rename-scope {shlex.join([own, shared])}`."
+        for own, shared in twins(engine, Path.cwd())
     ]
 
 

@@ -17,12 +17,12 @@ from dreamwell.agents.memory_md.carry_over import with_formers
 from dreamwell.agents.memory_md.former_notes import former_notes
 from dreamwell.agents.memory_md.notes import Item, items_of
 from dreamwell.agents.memory_md.pull import Pull
+from dreamwell.agents.projects import scopes_for
 from dreamwell.context.briefing import NOT_COLD, most_important
 from dreamwell.engine import Engine
 from dreamwell.errors import DreamwellError, InvalidInput
 from dreamwell.files import replacing
 from dreamwell.formats.text_files import TextFile, read_text_file
-from dreamwell.project import project_scopes
 from dreamwell.records import Memory, to_json
 from dreamwell.results import SyncReport
 from dreamwell.store import ledger
@@ -39,7 +39,7 @@ def sync(engine: Engine, folder: Path | None, scopes: Scopes) -> SyncReport:
     folder = (folder.parent if folder.name == INDEX else folder).resolve()
     state = _state(engine, folder)
     # A folder stays with its project, from wherever it is synced next.
-    scopes = scopes or tuple(state.get("scopes", ())) or project_scopes(Path.cwd())
+    scopes = scopes or tuple(state.get("scopes", ())) or scopes_for(engine, Path.cwd())
     file = read_text_file(folder / INDEX)
     layout = take_apart(file.lines)
     report = SyncReport(str(folder / INDEX))
@@ -101,7 +101,7 @@ def schedule(engine: Engine, project: Path) -> None:
     """Have upkeep sync Claude Code's folder for this project from now on."""
     folder = memory_folder(project).resolve()
     if not _state(engine, folder):
-        _save(engine, folder, project_scopes(project))
+        _save(engine, folder, scopes_for(engine, project))
 
 
 def loaded_texts(project: Path) -> list[str]:

@@ -1,6 +1,5 @@
 """The commands through which agents get their notes."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -9,7 +8,6 @@ from dreamwell.agents.hook_log import log_hook_error
 from dreamwell.cli import options
 from dreamwell.cli.output import show, tell, wants_json
 from dreamwell.context.notes import note
-from dreamwell.project import project_scope
 from dreamwell.text.zones import LOCAL
 
 
@@ -47,8 +45,9 @@ def shown(**flags: Any) -> None:
 @click.argument("switch", type=click.Choice(["on", "off"]), required=False)
 def capture(switch: str | None) -> None:
     """Show or switch capture here. It keeps this project's conversations."""
-    scope = project_scope(Path.cwd())
-    on = options.open_well().capturing(scope, None if switch is None else switch == "on")
+    well = options.open_well()
+    scope = well.project_scopes()[0]
+    on = well.capturing(scope, None if switch is None else switch == "on")
     show({"scope": scope, "capture": on}, [f"Capture is {'on' if on else 'off'} for {scope}."])
 
 

@@ -11,8 +11,8 @@ from dreamwell.cli.options import open_well, scope_option, subcommand
 from dreamwell.cli.output import show, tell, wants_json
 from dreamwell.files import typed_path
 from dreamwell.processes import exit_now, take_standard_input
-from dreamwell.project import agent_scopes
-from dreamwell.records import to_json
+from dreamwell.project import is_a_project
+from dreamwell.records import GLOBAL, to_json
 from dreamwell.results import Token
 from dreamwell.settings import load_settings
 
@@ -33,7 +33,9 @@ def mcp(scope: list[str] | None, read_only: bool, project: str | None, no_projec
     requests = take_standard_input()
     with open_well(wait_for_model=False) as well:
         view = well.scoped(scope, read_only=read_only) if scope or read_only else well
-        scopes = tuple(scope) if scope else agent_scopes(None if no_project else _folder(project))
+        folder = _folder(project)
+        in_project = not scope and not no_project and is_a_project(folder)
+        scopes = well.project_scopes(folder) if in_project else tuple(scope or [GLOBAL])
         access = Access(view, scopes)
         with view.background_upkeep():
             serve_stdio(build_server(lambda _request: access), requests)

@@ -12,6 +12,7 @@ from dreamwell.agents.projects import scopes_for
 from dreamwell.errors import InvalidInput
 from dreamwell.exchange.sources import Entry, ForeignRecord, ImportJob, Skipped, Source, file_source
 from dreamwell.formats.json_files import json_lines
+from dreamwell.project import is_a_project
 from dreamwell.store.foreign import ForeignDatabase
 
 _NOT_SAID = Skipped("of tool calls and bookkeeping")
@@ -92,8 +93,9 @@ def _first_folder(client: Client, source: Source, job: ImportJob) -> str | None:
 
 
 def _scope_of(folder: object, job: ImportJob) -> str:
-    if job.scope is None and isinstance(folder, str) and folder.isprintable() and folder:
-        return scopes_for(job.engine, Path(folder))[0]
+    is_named = isinstance(folder, str) and folder.isprintable() and folder
+    if job.scope is None and is_named and is_a_project(Path(str(folder))):
+        return scopes_for(job.engine, Path(str(folder)), record=not job.dry_run)[0]
     return job.scope or job.engine.default_scope
 
 
