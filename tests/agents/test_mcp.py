@@ -89,7 +89,8 @@ async def test_a_memorys_life(well):
         assert [each["id"] for each in zed["similar"]] == [vim["id"]] and vim["id"] in zed["said"]
         await call(client, "remember", text="My editor is Zed", replaces=vim["id"])
         found = await call(client, "recall", query="editor")
-        assert found["said"] == f"- 2026-06-17 fact [{zed['id']}]: My editor is Zed"
+        [line] = [each for each in found["said"].splitlines() if each.startswith("- ")]
+        assert line.startswith(f"- 2026-06-17 fact [{zed['id']}]") and "My editor is Zed" in line
         assert (await call(client, "get", key="editor"))["state"] == "superseded"
         assert well.get(vim["id"]).access_count == 1
         await call(client, "update", id=zed["id"], text="My editor is Helix", pinned=True)

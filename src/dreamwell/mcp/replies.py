@@ -1,6 +1,7 @@
 """Results for a model to read: short, and each memory with its id and date."""
 
-from datetime import tzinfo
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
 
 from dreamwell import Hit, Memory
@@ -25,29 +26,44 @@ class Reply(NamedTuple):
     data: dict[str, Any]
 
 
-def reply(lines: list[str], data: dict[str, Any], notices: Any = ()) -> Reply:
-    text = "\n".join([*lines, *(f"Notice: {notice}" for notice in notices)])
-    return Reply(inert(text), inert_json({**data, "notices": list(notices)}))
+def reply(lines: list[str], data: dict[str, Any], notices: Any = (), advice: str = "") -> Reply:
+    """What the model should do comes first, since a client may cut a result short."""
+    text = "\n".join(filter(None, [advice, *(f"Notice: {notice}" for notice in notices), *lines]))
+    leading = {"advice": advice} if advice else {}
+    return Reply(inert(text), inert_json({**leading, "notices": list(notices), **data}))
 
 
 def brief(memory: Memory, query: str = "") -> dict[str, Any]:
     """The fields that tell something; a long text as its matching passage."""
     optional = {name: getattr(memory, name) for name in ("key", "tags", "author", "pinned")}
+    optional["said_at"] = memory.said_at != memory.created_at and _to_the_second(memory.said_at)
     return {
         "id": memory.id,
         "text": labelled_passage(memory.text, query, PASSAGE_LENGTH),
         "type": memory.type,
         "scope": memory.scope,
-        "created_at": to_json(memory.created_at),
+        "created_at": _to_the_second(memory.created_at),
         **{name: value for name, value in optional.items() if value},
         **({} if memory.state == "live" else {"state": memory.state}),
     }
 
 
+def _to_the_second(moment: datetime) -> Any:
+    return to_json(moment.replace(microsecond=0))
+
+
 def brief_hit(hit: Hit, query: str) -> dict[str, Any]:
     later = {"later": brief(hit.later, query)} if hit.later else {}
-    outdated = {"outdated": True} if hit.outdated else {}
-    return later | outdated | brief(hit.memory, query) | {"score": round(hit.score, 3)}
+    marks = {name: True for name in ("outdated", "weak") if getattr(hit, name)}
+    return later | marks | brief(hit.memory, query) | {"score": round(hit.score, 3)}
+
+
+def advice_on(hits: Sequence[Hit]) -> str:
+    if hits and all(hit.weak for hit in hits):
+        return "These are weak matches, and most likely beside the point."
+    if any(hit.later for hit in hits):
+        return "Where a hit has a later word, that comes first, and holds if the two disagree."
+    return ""
 
 
 def brief_lesson(lesson: Lesson) -> dict[str, Any]:
@@ -70,21 +86,29 @@ def lesson_lines(lesson: Lesson) -> list[str]:
     ]
 
 
-def line(memory: Memory, zone: tzinfo, query: str = "") -> str:
-    state = "" if memory.state == "live" else f" ({memory.state})"
-    return note(memory, zone, query, PASSAGE_LENGTH) + state
+def line(memory: Memory, zone: tzinfo, query: str = "", remark: str = "") -> str:
+    state = [] if memory.state == "live" else [f"({memory.state})"]
+    return " ".join(
+        [note(memory, zone, query, PASSAGE_LENGTH, remark=remark), *state, *labels(memory)]
+    )
+
+
+def labels(memory: Memory) -> list[str]:
+    names = [*[f"key={memory.key}"] * bool(memory.key), *(f"#{tag}" for tag in memory.tags)]
+    return [inert_line(" ".join(names))] if names else []
 
 
 def hit_lines(hit: Hit, zone: tzinfo, query: str) -> str:
     """A hit under its later word, if it has one."""
+    remarks = ["weak match"] * hit.weak
     if hit.later:
-        return f"{line(hit.later, zone, query)}\n{earlier_note(hit, zone, query, PASSAGE_LENGTH)}"
-    if hit.outdated and hit.memory.state == "live":
-        return note(hit.memory, zone, query, PASSAGE_LENGTH, remark="outdated")
-    return line(hit.memory, zone, query)
+        later = line(hit.later, zone, query, "".join(remarks))
+        return f"{later}\n{earlier_note(hit, zone, query, PASSAGE_LENGTH)}"
+    remarks += ["outdated"] * (hit.outdated and hit.memory.state == "live")
+    return line(hit.memory, zone, query, "; ".join(remarks))
 
 
 def with_notes(result: Reply, notes: str) -> Reply:
-    """The reply under our block of notes, whose own tags must stay as they are."""
-    text = "\n".join(filter(None, [notes, result.text]))
-    return Reply(text, {"text": notes, **result.data})
+    """The reply with our block of notes, whose own tags must stay as they are."""
+    text = "\n".join(filter(None, [result.text, notes]))
+    return Reply(text, {"notices": [], "text": notes} | result.data)

@@ -1,22 +1,23 @@
 """The tools. Every word of a description is paid for in every conversation, so they are terse.
 
-The library checks the values; here only the names of the arguments are checked.
+The library checks the values; here only their form is eased, and their names are checked.
 """
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from dreamwell import InvalidInput, NotFound
+from dreamwell import InvalidInput, Memory, NotFound
 from dreamwell.checks import check_count, safe_repr
 from dreamwell.context.notes import inert_line
 from dreamwell.integrations.moving_in import moving_in_hints
 from dreamwell.integrations.typed_names import typed_fields, typed_filters
 from dreamwell.mcp import replies
 from dreamwell.mcp.access import Access
+from dreamwell.mcp.arguments import Schema, is_unused, understood
 from dreamwell.records import TYPES, to_json
 from dreamwell.text.passages import passage
 
-Schema = dict[str, Any]
 _MOST_LESSONS = 20
 _MOST_TOPICS = 200
 _MEMORIES_OF_A_TOPIC = 10
@@ -37,7 +38,13 @@ class Tool(NamedTuple):
         names = self.required | self.optional
         for name in arguments.keys() - names.keys():
             raise InvalidInput(f"There is no argument {safe_repr(name)}; use {', '.join(names)}.")
-        given = {name: value for name, value in arguments.items() if value is not None}
+        given = {
+            name: understood(name, value, names[name])
+            for name, value in arguments.items()
+            if not is_unused(value)
+        }
+        # An empty list clears the tags in an update. Of scopes or types it would match nothing.
+        given = {name: value for name, value in given.items() if value != [] or name == "tags"}
         for name in self.required.keys() - given.keys():
             raise InvalidInput(f"The argument {name} is missing; add it.")
         return self.run(access, **given)
@@ -51,11 +58,16 @@ def remember(access: Access, text: str, scope: Any = None, **fields: Any) -> rep
     query = passage(memory.text)
     close = access.well.similar(memory, scope=[memory.scope, *(access.scopes or ())])
     lines = [f"Remembered [{memory.id}] as {memory.type} in {memory.scope}."]
-    if close:
-        lines += ["Similar; if one is now outdated, remember again with replaces=its id:"]
-        lines += [replies.line(each, access.well.zone, query) for each in close]
+    lines += [replies.line(each, access.well.zone, query, "similar") for each in close]
     data = replies.brief(memory) | {"similar": [replies.brief(each, query) for each in close]}
-    return replies.reply(lines, data, memory.notices)
+    advice = "If a similar memory is now outdated, remember again with replaces=its id."
+    notices = [*_misplaced(access, memory), *memory.notices]
+    return replies.reply(lines, data, notices, advice if close else "")
+
+
+def _misplaced(access: Access, memory: Memory) -> list[str]:
+    move = f'To move this one, call update with id "{memory.id}" and scope ".".'
+    return [f"{notice} {move}" for notice in access.unread(memory.scope)]
 
 
 def recall(access: Access, query: str, scope: Any = None, **filters: Any) -> replies.Reply:
@@ -69,20 +81,19 @@ def recall(access: Access, query: str, scope: Any = None, **filters: Any) -> rep
         if room < 0 and len(hits) < len(result):
             notices.append(f"Only {len(hits)} of {len(result)} hits fit; narrow the query.")
             break
-    notices += [] if hits else moving_in_hints(access.well)
-    return replies.reply(
-        lines or ["Nothing found."], {"hits": hits, "lanes": result.lanes}, notices
-    )
+    notices += [] if hits else [*access.unsearched(scope), *moving_in_hints(access.well)]
+    data = {"hits": hits, "lanes": result.lanes}
+    advice = replies.advice_on(list(result)[: len(hits)])
+    return replies.reply(lines or ["Nothing found."], data, notices, advice)
 
 
 def context(access: Access, prompt: Any = None, scope: Any = None, **options: Any) -> replies.Reply:
-    prompt = None if prompt == "" else prompt
     found = access.well.context(prompt, scope=access.reading(scope), **options)
     data = {
         "memories": [{"id": memory.id} for memory in found.memories],
         "lessons": [{"id": lesson.id} for lesson in found.lessons],
     }
-    hints = [] if found.text else moving_in_hints(access.well)
+    hints = [] if found.text else [*access.unsearched(scope), *moving_in_hints(access.well)]
     result = replies.reply([] if found.text else ["No notes fit."], data, [*found.notices, *hints])
     return replies.with_notes(result, found.text)
 
@@ -104,22 +115,25 @@ def get(
     more = [f"The text goes on; get it with offset={end}."] if end < len(memory.text) else []
     day = memory.said_at.astimezone(access.well.zone).date()
     facts = (day, memory.type, f"[{memory.id}]", memory.scope, memory.state)
-    heading = " ".join([*map(str, facts), *(f"#{tag}" for tag in memory.tags)])
-    return replies.reply([inert_line(heading), text], to_json(memory) | {"text": text}, more)
+    said = [f"{memory.author} said"] if memory.author else []
+    lines = [inert_line(" ".join([*map(str, facts), *replies.labels(memory), *said])), text]
+    lines += [f"Metadata: {inert_line(json.dumps(memory.metadata))}"] * bool(memory.metadata)
+    return replies.reply(lines, to_json(memory) | {"text": text}, more)
 
 
 def update(access: Access, id: str, **fields: Any) -> replies.Reply:
     if "scope" in fields:
         fields["scope"] = access.writing(fields["scope"])
     memory = access.well.update(id, **typed_fields(access.well, fields))
-    return replies.reply(
-        ["Updated:", replies.line(memory, access.well.zone)], replies.brief(memory), memory.notices
-    )
+    notices = [*(_misplaced(access, memory) if "scope" in fields else ()), *memory.notices]
+    lines = ["Updated:", replies.line(memory, access.well.zone)]
+    return replies.reply(lines, replies.brief(memory), notices)
 
 
 def forget(access: Access, id: str) -> replies.Reply:
     memory = access.well.forget(id)
-    return replies.reply([f"Forgot [{memory.id}]. The user can restore it."], replies.brief(memory))
+    advice = "The user can restore it."
+    return replies.reply([f"Forgot [{memory.id}]."], replies.brief(memory), advice=advice)
 
 
 def topics(access: Access, id: Any = None, scope: Any = None) -> replies.Reply:
@@ -134,19 +148,16 @@ def topics(access: Access, id: Any = None, scope: Any = None) -> replies.Reply:
         f"{'  ' * t.depth}[{t.id}] {inert_line(t.label)} ({t.size})" for t in found[:_MOST_TOPICS]
     ]
     cut = [f"Only {_MOST_TOPICS} topics are listed; name a scope."] * (len(found) > _MOST_TOPICS)
-    lines = lines + [replies.line(memory, access.well.zone) for memory in memories] or [
-        "No topics yet; use recall."
-    ]
-    return replies.reply(
-        lines, {"topics": listed, "memories": list(map(replies.brief, memories))}, cut
-    )
+    lines += [replies.line(memory, access.well.zone) for memory in memories]
+    data = {"topics": listed, "memories": list(map(replies.brief, memories))}
+    return replies.reply(lines, data, cut, "" if lines else "No topics yet; use recall.")
 
 
 def learn(access: Access, scope: Any = None, **attempt: Any) -> replies.Reply:
     lesson = access.well.learn(scope=access.writing(scope), **attempt)
-    return replies.reply(
-        ["Counted:", replies.lesson_lines(lesson)[0]], replies.brief_lesson(lesson), lesson.notices
-    )
+    notices = [*access.unread(lesson.scope), *lesson.notices]
+    lines = ["Counted:", replies.lesson_lines(lesson)[0]]
+    return replies.reply(lines, replies.brief_lesson(lesson), notices)
 
 
 def suggest(access: Access, task: str, scope: Any = None, limit: Any = 3) -> replies.Reply:
@@ -155,7 +166,9 @@ def suggest(access: Access, task: str, scope: Any = None, limit: Any = 3) -> rep
     lines = [each for lesson in found for each in replies.lesson_lines(lesson)] or [
         "No lesson fits."
     ]
-    return replies.reply(lines, {"lessons": list(map(replies.brief_lesson, found))}, found.notices)
+    advice = "Avoid a strategy that has been failing." * any(each.warning for each in found)
+    data = {"lessons": list(map(replies.brief_lesson, found))}
+    return replies.reply(lines, data, found.notices, advice)
 
 
 def feedback(access: Access, lesson_id: str, success: bool) -> replies.Reply:

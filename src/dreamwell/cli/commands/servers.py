@@ -3,10 +3,12 @@
 import logging
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
 
+from dreamwell import Dreamwell
 from dreamwell.cli.options import open_well, scope_option, subcommand
 from dreamwell.cli.output import show, tell, wants_json
 from dreamwell.files import typed_path
@@ -25,7 +27,8 @@ from dreamwell.settings import load_settings
 def mcp(scope: list[str] | None, read_only: bool, project: str | None, no_project: bool) -> None:
     """Serve MCP over standard input and output.
 
-    By default it writes to the current project, and reads that and `global`.
+    By default it writes to the current project, and reads that and `global`. A client's roots say
+    which that is, or else the folder in which it starts.
     """
     from dreamwell.mcp.access import Access
     from dreamwell.mcp.server import build_server, serve_stdio
@@ -33,19 +36,20 @@ def mcp(scope: list[str] | None, read_only: bool, project: str | None, no_projec
     requests = take_standard_input()
     with open_well(wait_for_model=False) as well:
         view = well.scoped(scope, read_only=read_only) if scope or read_only else well
-        folder = _folder(project)
-        in_project = not scope and not no_project and is_a_project(folder)
-        scopes = well.project_scopes(folder) if in_project else tuple(scope or [GLOBAL])
-        access = Access(view, scopes)
+        access = Access(view, tuple(scope or [GLOBAL]))
+        scopes_of = None if scope or no_project else partial(_project_scopes, well, project)
         with view.background_upkeep():
-            serve_stdio(build_server(lambda _request: access), requests)
+            serve_stdio(build_server(lambda _request: access, scopes_of), requests)
     exit_now()
 
 
-def _folder(project: str | None) -> Path:
+def _project_scopes(well: Dreamwell, project: str | None, roots: list[Path]) -> tuple[str, ...]:
+    from dreamwell.mcp.roots import working_folder
+
     # An editor with no folder open leaves ${workspaceFolder} as it is.
-    named = None if project and "${" in project else project
-    return typed_path(named or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    named = (None if project and "${" in project else project) or os.getenv("CLAUDE_PROJECT_DIR")
+    folder = typed_path(named) if named else working_folder(Path.cwd(), roots)
+    return well.project_scopes(folder) if is_a_project(folder) else (GLOBAL,)
 
 
 @subcommand("serve")
