@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import DREAMWELL
 
-from dreamwell.agents.setup import CLIENTS
+from dreamwell.agents.clients import NAMES, client_named
 from dreamwell.cli import cli
 from dreamwell.formats import jsonc
 
@@ -28,16 +28,22 @@ def write(path, text):
     return path
 
 
-@pytest.mark.parametrize("name", CLIENTS)
+def settings_in(folder):
+    """Every file below a folder, but for our own data and git's."""
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return [f for f in files if {"dreamwell", ".git"}.isdisjoint(f.relative_to(folder).parts)]
+
+
+@pytest.mark.parametrize("name", NAMES)
 def test_install_twice_then_remove(name, home):
-    client = CLIENTS[name]
-    table = "mcp_servers" if name == "codex" else client.table
+    client = client_named(name)
+    table = client.server_table
     own = (
         f'\ufeff{{\r\n\t// mine\r\n\t"{table}": {{\r\n\t\t"x": {{"url": "a//b"}} // é\r\n\t}}\r\n}}'
     )
     if name == "codex":
         own = '# mine\nmodel = "m"\n\n[mcp_servers.x]\nurl = "a//b" # é\n'
-    path = write(client.user_file(), own)
+    path = write(client.server_file(None), own)
     assert path.is_relative_to(home)
     assert DREAMWELL in setup(name, "--dry-run") and path.read_bytes() == own.encode()
     setup(name)
@@ -45,12 +51,12 @@ def test_install_twice_then_remove(name, home):
     text = path.read_text(encoding="utf-8-sig")
     parsed = tomllib.loads(text) if name == "codex" else jsonc.parse(text, trailing_commas=False)
     assert parsed[table]["x"] == {"url": "a//b"}
-    assert (parsed[table]["dreamwell"]["command"], parsed[table]["dreamwell"]["args"][0]) == (
-        DREAMWELL,
-        "mcp",
-    )
+    entry = parsed[table]["dreamwell"]
+    words = entry["command"] if name == "opencode" else [entry["command"], *entry["args"]]
+    assert words[0] == DREAMWELL and "mcp" in words
     setup(name, "--remove")
     assert path.read_bytes().rstrip() == own.encode().rstrip()
+    assert [file for file in settings_in(home) if "dreamwell" in file.read_text().lower()] == []
 
 
 def test_the_installed_hook_runs_and_the_other_survives(shell, well, home, session):
@@ -83,7 +89,7 @@ def test_a_password_is_not_written_into_a_clients_settings(home):
 def test_it_offers_to_import_what_it_finds(shell, well, home):
     assert "--found" not in shell("setup", "cursor").stdout
     write(home / ".claude/projects/-shop/memory/MEMORY.md", "- We deploy on Tuesdays\n")
-    _, *offered = shlex.split(shell("setup", "cursor").stdout.split("`")[1])
+    _, *offered = shlex.split(shell("setup", "cursor").stdout.split("`")[-2])
     assert list(well.list()) == []
     shell(*offered)
     assert [memory.text for memory in well.list()] == ["We deploy on Tuesdays"]

@@ -1,31 +1,21 @@
-"""Where each client keeps its settings, and the changes that we would make to them."""
+"""Planning and making the changes to clients' settings, and finding what is amiss in them."""
 
 import os
+import shlex
+import shutil
 import sys
 import sysconfig
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_config_path
-
-from dreamwell.agents.clients.claude_code import claude_folder
-from dreamwell.agents.setup_edits import hooks_in_json, server_in_json, server_in_toml
+from dreamwell.agents.clients import all_clients
+from dreamwell.agents.clients.client import Client, Wiring
+from dreamwell.agents.setup_edits import Edit, server_in
 from dreamwell.errors import InvalidInput
-from dreamwell.files import replacing, typed_path
+from dreamwell.files import is_the_store, replacing
 from dreamwell.formats.text_files import TextFile, lines_of, read_text_file
-
-Edit = Callable[[str], str]
-
-
-class Client(NamedTuple):
-    user_file: Callable[[], Path]
-    project_file: str | None
-    table: str = "mcpServers"
-    arguments: tuple[str, ...] = ()
-    lenient: bool = False
-    """Whether it reads trailing commas."""
+from dreamwell.settings import is_file_address
 
 
 class FileChange(NamedTuple):
@@ -34,99 +24,92 @@ class FileChange(NamedTuple):
     after: TextFile
 
 
-def _application(name: str) -> Path:
-    return user_config_path(name, appauthor=False, roaming=True)
+def our_program() -> list[str]:
+    """Our command by its full path, since a desktop client lacks the shell's PATH."""
+    name = "dreamwell.exe" if os.name == "nt" else "dreamwell"
+    script = Path(sysconfig.get_path("scripts"), name)
+    if script.is_file():
+        return [script.as_posix()]
+    return [Path(sys.executable).as_posix(), "-P", "-m", "dreamwell"]
 
 
-def _from_variable(name: str, default: Path) -> Path:
-    return typed_path(os.environ.get(name) or default)
-
-
-CLIENTS = {
-    "claude-code": Client(
-        lambda: _from_variable("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json", ".mcp.json"
-    ),
-    "claude-desktop": Client(
-        lambda: _application("Claude") / "claude_desktop_config.json",
-        None,
-        arguments=("--no-project",),
-    ),
-    "cursor": Client(
-        lambda: Path.home() / ".cursor" / "mcp.json",
-        ".cursor/mcp.json",
-        arguments=("--project", "${workspaceFolder}"),
-        lenient=True,
-    ),
-    "vscode": Client(
-        lambda: _application("Code") / "User" / "mcp.json",
-        ".vscode/mcp.json",
-        table="servers",
-        lenient=True,
-    ),
-    "codex": Client(
-        lambda: _from_variable("CODEX_HOME", Path.home() / ".codex") / "config.toml",
-        ".codex/config.toml",
-    ),
-    "gemini": Client(lambda: Path.home() / ".gemini" / "settings.json", ".gemini/settings.json"),
-}
-
-
-def plan(name: str, flags: list[str], project: Path | None, *, remove: bool) -> list[FileChange]:
+def plan(clients: Iterable[Client], wiring: Wiring) -> list[FileChange]:
     """Every file is read and edited before any is written, so one bad file stops them all."""
-    client, command = CLIENTS[name], [*_program(), *flags]
-    if project and not client.project_file:
-        raise InvalidInput(f"{name} has no settings for one project; leave out --project.")
-    path = project / str(client.project_file) if project else client.user_file()
-    entry = {"command": command[0], "args": [*command[1:], "mcp", *client.arguments]}
-    entry |= {"type": "stdio"} if client.table == "servers" else {}
-    wanted = None if remove else entry
-    edits: dict[Path, Edit] = {
-        path: partial(server_in_toml, entry=wanted)
-        if path.suffix == ".toml"
-        else partial(server_in_json, table=client.table, entry=wanted, lenient=client.lenient)
-    }
-    if name == "claude-code":
-        hooks = project / ".claude/settings.local.json" if project else _user_hooks()
-        edits[hooks] = partial(hooks_in_json, command=None if remove else [*command, "hook"])
-    changes = [_change(path, edit) for path, edit in edits.items()]
+    changes: dict[Path, FileChange] = {}
+    for client in clients:
+        for path, edit in client.edits(wiring):
+            if path not in changes:
+                changes[path] = FileChange(path, file := read_text_file(path), file)
+            changes[path] = _edited(changes[path], edit)
     return [
         change
-        for change in changes
-        if change.after != change.before and ("".join(change.before.lines).strip() or not remove)
+        for change in changes.values()
+        if change.after != change.before
+        and ("".join(change.before.lines).strip() or not wiring.remove)
     ]
 
 
 def apply(change: FileChange) -> None:
     try:
+        if not any(change.after.lines) and change.path.stem == "dreamwell":
+            change.path.unlink()  # the whole file was ours
+            return
         change.path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InvalidInput(f"Cannot create {change.path.parent} ({error.strerror}).") from error
+        raise InvalidInput(f"Cannot change {change.path} ({error.strerror}); check it.") from error
     with replacing(change.path) as draft:
         draft.write_bytes(change.after.to_bytes())
         if read_text_file(change.path) != change.before:
             raise InvalidInput(f"{change.path} has just changed and was left alone; try again.")
 
 
-def _user_hooks() -> Path:
-    return claude_folder() / "settings.json"
-
-
-def _change(path: Path, edit: Edit) -> FileChange:
-    before = read_text_file(path)
+def wired_command(client: Client, project: Path | None) -> list[str] | None:
+    """Our program and its flags, as the client's settings have them. None if they do not."""
+    path = client.server_file(project)
+    if not path or not path.is_file():
+        return None
     try:
-        text = edit("".join(before.lines))
+        text = "".join(read_text_file(path).lines)
+        entry = server_in(text, client.server_table, is_toml=path.suffix == ".toml")
+        command = entry.get("command", [])
+        words = [*([command] if isinstance(command, str) else command), *entry.get("args", ())]
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InvalidInput(f"Cannot understand {path} ({error}); mend it.") from error
+    return [str(word) for word in words[: words.index("mcp")]] if "mcp" in words[1:] else None
+
+
+def wiring_notices(store: str, folder: Path) -> Iterator[str]:
+    """For `doctor`: what is amiss in each client that has been set up, for the user or here."""
+    for client in all_clients():
+        for project in (None, folder):
+            if project and client.server_file(project) == client.server_file(None):
+                continue
+            try:
+                if command := wired_command(client, project):
+                    yield from _faults(client, Wiring(command, project), store)
+            except InvalidInput as error:
+                yield f"{client.title} could not be checked. {error}"
+
+
+def _faults(client: Client, wiring: Wiring, store: str) -> Iterator[str]:
+    program, theirs = wiring.command[0], wiring.flag("--db")
+    flags = wiring.command[next((i for i, w in enumerate(wiring.command) if w[:2] == "--"), 99) :]
+    again = ["dreamwell", *flags, "setup", client.name, *["--project"] * bool(wiring.project)]
+    if not shutil.which(program):
+        yield f"{client.title} starts {program}, which is not found; run `{shlex.join(again)}`."
+    elif changes := plan([client], wiring):
+        files = " and ".join(str(change.path) for change in changes)
+        yield f"{client.title} lacks part of its set-up, in {files}; run `{shlex.join(again)}`."
+    if theirs and is_file_address(theirs) and not is_the_store(Path(theirs), store):
+        yield f"{client.title} uses another store, {theirs}; `dreamwell setup` changes that."
+
+
+def _edited(change: FileChange, edit: Edit) -> FileChange:
+    try:
+        text = edit("".join(change.after.lines))
     except (ValueError, RecursionError) as error:
         raise InvalidInput(
-            f"Cannot understand {path} ({error}), so nothing was changed; mend it and try again."
+            f"Cannot understand {change.path} ({error}), so nothing was changed; mend it and try "
+            "again."
         ) from error
-    return FileChange(path, before, before._replace(lines=lines_of(text)))
-
-
-def _program() -> list[str]:
-    """Our command by its full path, since a desktop client lacks the shell's PATH."""
-    script = Path(
-        sysconfig.get_path("scripts"), "dreamwell.exe" if os.name == "nt" else "dreamwell"
-    )
-    if script.is_file():
-        return [script.as_posix()]
-    return [Path(sys.executable).as_posix(), "-P", "-m", "dreamwell"]
+    return change._replace(after=change.before._replace(lines=lines_of(text)))

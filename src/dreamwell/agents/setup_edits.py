@@ -1,37 +1,36 @@
 """Our entries in a settings file. Each edit takes its text and returns the new one.
 
-They raise ValueError for a file that they do not understand. None for `command` takes ours out.
+They raise ValueError for a file that they do not understand.
 """
 
 import re
-import shlex
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from dreamwell.agents.clients.claude_code import CLIENT
 from dreamwell.formats import jsonc
 
 NAME = "dreamwell"
 
-_HOOK_TIMEOUT = 10  # also lifts SessionEnd's allowance of 1.5 seconds
+Edit = Callable[[str], str]
+Entry = dict[str, Any]
+Place = list[str | int]
+
+_HOW_TO_START = ("command", "args")
 _OUR_HOOK = re.compile(r"""(?:^|[\s/\\'"])dreamwell(?:\.exe)?['"]? (?:--.* )?hook(?: |$)""")
 
 
-def server_in_json(text: str, table: str, entry: dict[str, Any] | None, *, lenient: bool) -> str:
-    """Keys that the user has added to our entry, such as `env`, stay."""
+def server_in_json(text: str, table: str, entry: Entry | None, *, lenient: bool = False) -> str:
+    """None for `entry` takes ours out."""
     text, settings = _read(text, lenient)
     servers = _part(settings, table, dict)
     if entry is None:
-        if NAME not in servers:
-            return text
-        return jsonc.delete(text, [table] if len(servers) == 1 else [table, NAME])
-    ours = _part(servers, NAME, dict)
-    for key, value in entry.items():
-        if ours.get(key) != value:
-            text = jsonc.put(text, [table, NAME, key], value)
+        return _without(text, [table, NAME], lenient) if NAME in servers else text
+    for key, value in _differences(_part(servers, NAME, dict), entry).items():
+        text = jsonc.put(text, [table, NAME, key], value)
     return text
 
 
-def server_in_toml(text: str, entry: dict[str, Any] | None) -> str:
+def server_in_toml(text: str, entry: Entry | None) -> str:
     import tomlkit
 
     settings = tomlkit.parse(text)
@@ -46,9 +45,7 @@ def server_in_toml(text: str, entry: dict[str, Any] | None) -> str:
             return _without_toml_table(text, settings.unwrap())
         del servers[NAME]
     elif NAME in servers:
-        for key, value in entry.items():
-            if ours.get(key) != value:
-                ours[key] = value
+        ours.update(_differences(ours, entry))
     else:
         settings.setdefault("mcp_servers", tomlkit.table(is_super_table=True))[NAME] = entry
     written = tomlkit.dumps(settings)
@@ -56,40 +53,86 @@ def server_in_toml(text: str, entry: dict[str, Any] | None) -> str:
     return re.sub(r"\r?\n", "\r\n", written) if "\r\n" in text else written
 
 
-def hooks_in_json(text: str, command: list[str] | None) -> str:
-    text, _ = _read(text, lenient=False)
-    hook = {"type": "command", "command": shlex.join(command or ()), "timeout": _HOOK_TIMEOUT}
-    for event in CLIENT.events:
-        places = _our_hooks(text, event)
-        if command and places:
-            (path, earlier), *places = places
-            if earlier != hook["command"]:
-                text = jsonc.put(text, [*path, "command"], hook["command"])
-        elif command:
-            groups = _part(_part(_read(text, False)[1], "hooks", dict), event, list)
-            text = jsonc.put(text, ["hooks", event, len(groups)], {"hooks": [hook]})
-        for path, _ in reversed(places):
-            text = jsonc.delete(text, _outermost_only_holder(text, path))
+def _differences(present: Mapping[str, Any], wanted: Entry) -> Entry:
+    """How we are started is ours to say. Whatever else the user has set in our entry stays."""
+    changes = {}
+    for key, value in wanted.items():
+        if key == "env_vars":
+            earlier = list(_part(present, key, list))
+            value = earlier + [name for name in value if name not in earlier]
+        elif key in present and key not in _HOW_TO_START:
+            continue
+        if present.get(key) != value:
+            changes[key] = value
+    return changes
+
+
+def hooks_in_json(text: str, hooks: Mapping[str, Entry | None]) -> str:
+    """By event, our entry of its list: a hook, or a group with one. None takes ours out."""
+    text, _ = _read(text)
+    for event, wanted in hooks.items():
+        entries = _part(_part(_read(text)[1], "hooks", dict), event, list)
+        ours = _our_hooks(entries, ["hooks", event])
+        if wanted and ours:
+            (place, present), *ours = ours
+            hook = wanted.get("hooks", [wanted])[0]
+            changed = {k: v for k, v in present.items() if k not in _HOW_TO_START}
+            if (changed := hook | changed) != present:
+                text = jsonc.put(text, place, changed)
+        elif wanted:
+            text = jsonc.put(text, ["hooks", event, len(entries)], wanted)
+        for place, _ in reversed(ours):
+            text = _without(text, place)
     return text
 
 
-def _our_hooks(text: str, event: str) -> list[tuple[list[str | int], str]]:
-    groups = _part(_part(_read(text, False)[1], "hooks", dict), event, list)
-    return [
-        (["hooks", event, i, "hooks", j], hook["command"])
-        for i, group in enumerate(groups)
-        if isinstance(group, dict)
-        for j, hook in enumerate(_part(group, "hooks", list))
-        if isinstance(hook, dict) and _OUR_HOOK.search(str(hook.get("command")))
-    ]
+def _our_hooks(entries: list[Any], within: Place) -> list[tuple[Place, Entry]]:
+    found = []
+    for index, entry in enumerate(entries):
+        if isinstance(entry, dict):
+            found += _our_hooks(_part(entry, "hooks", list), [*within, index, "hooks"])
+            words = [entry.get("command"), *_part(entry, "args", list)]
+            if _OUR_HOOK.search(" ".join(map(str, words))):
+                found.append(([*within, index], entry))
+    return found
 
 
-def _outermost_only_holder(text: str, path: list[str | int]) -> list[str | int]:
-    """The hook's path, or that of the group, event or table that holds nothing else."""
-    hooks = _read(text, False)[1]["hooks"]
-    groups = hooks[path[1]]
-    sizes = {5: len(groups[path[2]]["hooks"]), 3: len(groups), 2: len(hooks)}
-    return path[: next((depth for depth, size in sizes.items() if size > 1), 1)]
+def names_in_json(text: str, table: str, key: str, names: Sequence[str], *, remove: bool) -> str:
+    """Add names to a list of the user's, or take them out."""
+    text, _ = _read(text)
+    for name in names:
+        listed = _part(_part(_read(text)[1], table, dict), key, list)
+        if remove and name in listed:
+            text = _without(text, [table, key, listed.index(name)])
+        elif not remove and name not in listed:
+            text = jsonc.put(text, [table, key, len(listed)], name)
+    return text
+
+
+def default_in_json(text: str, key: str, value: Any) -> str:
+    text, settings = _read(text)
+    return text if key in settings else jsonc.put(text, [key], value)
+
+
+def server_in(text: str, table: str, *, is_toml: bool) -> Entry:
+    """Our entry as it is now. Empty if there is none."""
+    import tomllib
+
+    settings = tomllib.loads(text) if is_toml else _read(text, lenient=True)[1]
+    entry: Entry = _part(_part(settings, table, dict), NAME, dict)
+    return entry
+
+
+def _without(text: str, place: Place, lenient: bool = False) -> str:
+    """Delete a member, with whatever holds nothing else."""
+    holders = [_read(text, lenient)[1]]
+    for name in place[:-1]:
+        holders.append(holders[-1][name])  # type: ignore[index]
+    depth = len(place)
+    # A group of hooks goes with its last hook, though it has a matcher too.
+    while depth > 1 and (len(holders[depth - 1]) == 1 or place[depth - 1] == "hooks"):
+        depth -= 1
+    return jsonc.delete(text, place[:depth])
 
 
 def _without_toml_table(text: str, expected: dict[str, Any]) -> str:
@@ -107,7 +150,7 @@ def _without_toml_table(text: str, expected: dict[str, Any]) -> str:
     return "".join(kept)
 
 
-def _read(text: str, lenient: bool) -> tuple[str, dict[str, Any]]:
+def _read(text: str, lenient: bool = False) -> tuple[str, dict[str, Any]]:
     text = text if text.strip() else "{}\n"
     settings = jsonc.parse(text, trailing_commas=lenient)
     if not isinstance(settings, dict):

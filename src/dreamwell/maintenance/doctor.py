@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dreamwell.agents.hook_log import recent_hook_errors
 from dreamwell.agents.projects import twins
+from dreamwell.agents.setup import wiring_notices
 from dreamwell.engine import Engine
 from dreamwell.errors import ModelError
 from dreamwell.maintenance import backups
@@ -38,6 +39,7 @@ def doctor(engine: Engine, *, repair: bool) -> Diagnosis:
         diagnosis.notices += _file_notices(file, damaged=bool(diagnosis.problems))
     if diagnosis.ok and engine.scopes is None:
         diagnosis.notices += _twin_notices(engine)
+        diagnosis.notices += wiring_notices(engine.store.location, Path.cwd())
     diagnosis.notices += recent_hook_errors()
     return diagnosis
 

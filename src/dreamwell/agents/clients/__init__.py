@@ -11,7 +11,16 @@ from dreamwell.checks import check_choice
 if TYPE_CHECKING:
     from dreamwell.agents.clients.client import Client
 
-NAMES = ("claude-code", "codex", "gemini", "opencode", "copilot", "cursor")
+NAMES = (
+    "claude-code",
+    "codex",
+    "gemini",
+    "opencode",
+    "copilot",
+    "cursor",
+    "vscode",
+    "claude-desktop",
+)
 
 
 def client_named(name: str) -> "Client":

@@ -3,12 +3,15 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dreamwell.agents.clients.client import Client, Event, Fields, Moment
+from dreamwell.agents.clients.client import READING_TOOLS, Client, Event, Fields, Moment, Wiring
 from dreamwell.agents.clients.reading import Reader, string, texts_in
+from dreamwell.agents.setup_edits import Edit, names_in_json
 from dreamwell.agents.transcript import Action, Entry
 from dreamwell.errors import InvalidInput
 from dreamwell.files import typed_path
@@ -121,7 +124,7 @@ def _typed(content: object) -> Iterator[str]:
 
 
 class ClaudeCode(Client):
-    name, title = "claude-code", "Claude Code"
+    name, title, program = "claude-code", "Claude Code", "claude"
     reader = Transcript
     logs_branches = has_memory_folder = True
     events = {
@@ -153,6 +156,40 @@ class ClaudeCode(Client):
         error = string(fields.get("error")) or ""
         failed = not fields.get("is_interrupt") and not _NEVER_RAN.match(error)
         return call._replace(failed=failed, output=_EXIT_CODE.sub("", error))
+
+    def server_file(self, project: Path | None) -> Path:
+        if project:
+            return project / ".mcp.json"
+        return typed_path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+
+    def server_entry(self, wiring: Wiring) -> Fields:
+        # Or the tools are hidden behind a search, and the first request does not wait for us.
+        return super().server_entry(wiring) | {"alwaysLoad": True}
+
+    def hook_command(self, wiring: Wiring) -> list[str]:
+        return [*wiring.command, "hook"]
+
+    def hook_entry(self, wiring: Wiring, moment: Moment) -> Fields:
+        """`args` avoids the shell, whose quoting differs by system. Old versions do not know it."""
+        program, *arguments = words = self.hook_command(wiring)
+        without_shell = {"command": program, "args": arguments}
+        command = (
+            {"command": shlex.join(words)} if shlex.quote(program) == program else without_shell
+        )
+        return super().hook_entry(wiring, moment) | command
+
+    def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
+        yield from super().edits(wiring)
+        own = self.folder() / "settings.json"
+        settings = wiring.project / ".claude/settings.local.json" if wiring.project else own
+        yield settings, self.hooks_edit(wiring)
+        names = [f"mcp__dreamwell__{tool}" for tool in READING_TOOLS]
+        allow = partial(names_in_json, table="permissions", key="allow", names=names)
+        yield settings, partial(allow, remove=wiring.remove)
+
+    def advice(self, wiring: Wiring) -> list[str]:
+        asks = "Claude Code will ask whether to use this project's MCP server; say yes."
+        return [asks] if wiring.project else []
 
 
 def _without_scratch_work(summary: str) -> str:

@@ -1,16 +1,25 @@
 """What Dreamwell needs of a client. The defaults are Claude Code's ways, which most have copied."""
 
 import json
+import os
+import shlex
+import shutil
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dreamwell.agents.clients.reading import Fields as Fields
 from dreamwell.agents.clients.reading import Reader, Step, read_lines, string
+from dreamwell.agents.setup_edits import Edit, hooks_in_json, server_in_json
 from dreamwell.agents.transcript import Action, spoken
 from dreamwell.errors import InvalidInput
 from dreamwell.files import typed_path
+
+READING_TOOLS = ("recall", "context", "get", "topics", "suggest")
+"""Those of our MCP tools that `setup` lets run without approval."""
+HOOK_TIMEOUT_SECS = 10
 
 
 class Moment(Enum):
@@ -42,6 +51,23 @@ class Event(NamedTuple):
     summary: str = ""
 
 
+class Wiring(NamedTuple):
+    """What `setup` is to write."""
+
+    command: list[str]
+    """Our program, with the flags that choose the store."""
+    project: Path | None = None
+    """The folder whose settings change. None for the user's own."""
+    remove: bool = False
+    store: str | None = None
+    """The store's file, for a client that would hide from us what chooses it."""
+    variables: tuple[str, ...] = ()
+    """The names of further variables that our settings refer to."""
+
+    def flag(self, name: str) -> str | None:
+        return dict(zip(self.command, self.command[1:], strict=False)).get(name)
+
+
 class Client:
     name: str
     title: str
@@ -54,6 +80,11 @@ class Client:
     """Whether a hook can say something to the user."""
     has_memory_folder = False
     """Whether it loads the MEMORY.md that `sync` keeps."""
+    program = ""
+    """Its command, if it has one."""
+    server_table = "mcpServers"
+    server_arguments: tuple[str, ...] = ()
+    reads_trailing_commas = False
 
     def folder(self) -> Path:
         """Where it keeps the user's settings."""
@@ -110,3 +141,61 @@ class Client:
 
     def past_transcripts(self) -> list[Path]:
         return []
+
+    # Settings
+
+    def is_installed(self) -> bool:
+        return self.folder().is_dir() or bool(self.program and shutil.which(self.program))
+
+    def server_file(self, project: Path | None) -> Path | None:
+        """Where its MCP servers are listed. None if it has no such file for a project."""
+        raise NotImplementedError
+
+    def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
+        """Each file with an edit that installs us there, or removes us."""
+        if path := self.server_file(wiring.project):
+            entry = None if wiring.remove else self.server_entry(wiring)
+            table, lenient = self.server_table, self.reads_trailing_commas
+            yield path, partial(server_in_json, table=table, entry=entry, lenient=lenient)
+
+    def advice(self, wiring: Wiring) -> list[str]:
+        """What is left for the user to do, such as giving their consent."""
+        return []
+
+    def server_command(self, wiring: Wiring) -> list[str]:
+        return [*wiring.command, "mcp", *self.server_arguments]
+
+    def hook_command(self, wiring: Wiring) -> list[str]:
+        return [*wiring.command, "hook", "--client", self.name]
+
+    def server_entry(self, wiring: Wiring) -> Fields:
+        program, *arguments = self.server_command(wiring)
+        return {"command": program, "args": arguments}
+
+    def hook_entry(self, wiring: Wiring, moment: Moment) -> Fields:
+        line = shell_line(self.hook_command(wiring))
+        return {"type": "command", "command": line, "timeout": HOOK_TIMEOUT_SECS}
+
+    def hook_group(self, wiring: Wiring, moment: Moment) -> Fields:
+        """An entry of an event's list. Its matcher spares a process for each other tool."""
+        shell, editing = self.reader.shell_tools, self.reader.editing_tools
+        tools = {Moment.BEFORE_TOOL: shell + editing, Moment.AFTER_TOOL: shell}.get(moment)
+        matcher = {"matcher": "|".join(tools)} if tools else {}
+        return {**matcher, "hooks": [self.hook_entry(wiring, moment)]}
+
+    def hooks_edit(self, wiring: Wiring) -> Edit:
+        groups = {name: self.hook_group(wiring, moment) for name, moment in self.events.items()}
+        return partial(hooks_in_json, hooks=dict.fromkeys(groups) if wiring.remove else groups)
+
+
+def shell_line(words: list[str], *, powershell: bool = os.name == "nt") -> str:
+    """To PowerShell a quoted first word is only a string, unless `&` comes before it."""
+    if not powershell:
+        return shlex.join(words)
+    quoted = [w if shlex.quote(w) == w else "'" + w.replace("'", "''") + "'" for w in words]
+    return "& " * (quoted[0] != words[0]) + " ".join(quoted)
+
+
+def whole_file(content: str, wiring: Wiring) -> Edit:
+    """The edit of a file that is all ours. It must be named `dreamwell`, with any suffix."""
+    return lambda _text: "" if wiring.remove else content

@@ -2,18 +2,27 @@
 
 import os
 import re
+import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from dreamwell.agents.clients.client import Client, Fields, Moment
+from dreamwell.agents.clients.client import Client, Fields, Moment, Wiring
 from dreamwell.agents.clients.reading import Reader, decoded, string, texts_in
+from dreamwell.agents.setup_edits import Edit, server_in_toml
 from dreamwell.agents.transcript import Action, Entry
 from dreamwell.files import typed_path
 
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _EDITORS_CONTEXT = re.compile(r"\A# Context from my IDE.*?## My request for Codex:", re.DOTALL)
 _TAIL = 1 << 18
+_LONGEST_END_SECS = 3
+# Codex gives a server only the variables that are named for it.
+_VARIABLES = """DREAMWELL_DB DREAMWELL_MODEL DREAMWELL_CONFIG DREAMWELL_TOKEN DREAMWELL_MODEL_CACHE
+    XDG_DATA_HOME XDG_CONFIG_HOME XDG_CACHE_HOME PGPASSWORD PGPASSFILE PGSERVICEFILE PGSSLMODE
+    HTTPS_PROXY HTTP_PROXY ALL_PROXY NO_PROXY https_proxy http_proxy all_proxy no_proxy
+    SSL_CERT_FILE HF_ENDPOINT HF_TOKEN HF_HUB_OFFLINE""".split()
 
 
 class Rollout(Reader):
@@ -80,7 +89,8 @@ def _typed(content: object) -> Iterator[str]:
 
 
 class Codex(Client):
-    name, title = "codex", "Codex"
+    name, title, program = "codex", "Codex", "codex"
+    server_table = "mcp_servers"
     reader = Rollout
     events = {
         "SessionStart": Moment.START,
@@ -104,6 +114,49 @@ class Codex(Client):
         id, output = fields.get("tool_use_id"), "\n".join(texts_in(fields.get("tool_response")))
         ended = (each for each in _last_actions(fields.get("transcript_path")) if each.uuid == id)
         return call._replace(failed=next((each.failed for each in ended), True), output=output)
+
+    def server_file(self, project: Path | None) -> Path:
+        return (project / ".codex" if project else self.folder()) / "config.toml"
+
+    def server_command(self, wiring: Wiring) -> list[str]:
+        return super().server_command(_with_store(wiring))
+
+    def hook_command(self, wiring: Wiring) -> list[str]:
+        return super().hook_command(_with_store(wiring))
+
+    def server_entry(self, wiring: Wiring) -> Fields:
+        entry = super().server_entry(wiring) | {"startup_timeout_sec": 30}
+        # The first request waits for a required server. In a project's settings, that would
+        # keep Codex from starting for a teammate who has no Dreamwell.
+        required = {} if wiring.project else {"required": True}
+        return (
+            entry | required | {"env_vars": list(dict.fromkeys([*_VARIABLES, *wiring.variables]))}
+        )
+
+    def hook_entry(self, wiring: Wiring, moment: Moment) -> Fields:
+        entry = super().hook_entry(wiring, moment)
+        if os.name == "nt":
+            entry["command"] = subprocess.list2cmdline(self.hook_command(wiring))
+        return entry | ({"timeout": _LONGEST_END_SECS} if moment is Moment.END else {})
+
+    def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
+        path = self.server_file(wiring.project)
+        entry = None if wiring.remove else self.server_entry(wiring)
+        yield path, partial(server_in_toml, entry=entry)
+        yield path.with_name("hooks.json"), self.hooks_edit(wiring)
+
+    def advice(self, wiring: Wiring) -> list[str]:
+        project = "trust this project, " if wiring.project else ""
+        return [
+            f"Codex runs only hooks that you have trusted: start it, {project}type /hooks, and "
+            "trust Dreamwell's. Until then it has the tools, and no notes or capture."
+        ]
+
+
+def _with_store(wiring: Wiring) -> Wiring:
+    if wiring.flag("--db") or not wiring.store:
+        return wiring
+    return wiring._replace(command=[*wiring.command, "--db", wiring.store])
 
 
 def _last_actions(transcript: object) -> list[Action]:

@@ -1,13 +1,24 @@
 """Copilot CLI: under capitalised names, its events have Claude Code's fields."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dreamwell.agents.clients.client import Client, Event, Fields, Moment
+from dreamwell.agents.clients.client import (
+    HOOK_TIMEOUT_SECS,
+    Client,
+    Event,
+    Fields,
+    Moment,
+    Wiring,
+    shell_line,
+    whole_file,
+)
 from dreamwell.agents.clients.reading import Reader, string, texts_in
+from dreamwell.agents.setup_edits import Edit
 from dreamwell.agents.transcript import Action, Entry
 from dreamwell.files import typed_path
 
@@ -59,7 +70,7 @@ def _outcome(call: Action, result: str) -> Action | None:
 
 
 class Copilot(Client):
-    name, title = "copilot", "Copilot CLI"
+    name, title, program = "copilot", "Copilot CLI", "copilot"
     reader = Events
     shows_messages = False
     events = {
@@ -90,6 +101,35 @@ class Copilot(Client):
 
     def reply(self, event: Event, notes: str, message: str) -> dict[str, Any]:
         return {"additionalContext": notes} if notes else {}
+
+    def server_file(self, project: Path | None) -> Path:
+        return project / ".github/mcp.json" if project else self.folder() / "mcp-config.json"
+
+    def server_entry(self, wiring: Wiring) -> Fields:
+        return {"type": "local", **super().server_entry(wiring), "tools": ["*"]}
+
+    def hook_group(self, wiring: Wiring, moment: Moment) -> Fields:
+        words, matcher = self.hook_command(wiring), super().hook_group(wiring, moment)
+        del matcher["hooks"]
+        return matcher | {
+            "type": "command",
+            "bash": shell_line(words, powershell=False),
+            "powershell": shell_line(words, powershell=True),
+            "timeoutSec": HOOK_TIMEOUT_SECS,
+        }
+
+    def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
+        yield from super().edits(wiring)
+        hooks = {name: [self.hook_group(wiring, moment)] for name, moment in self.events.items()}
+        content = json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"
+        folder = self.server_file(wiring.project).parent
+        yield folder / "hooks/dreamwell.json", whole_file(content, wiring)
+
+    def advice(self, wiring: Wiring) -> list[str]:
+        return [
+            "Copilot CLI tells its model when to use our tools only if you start it with "
+            "--allow-all-mcp-server-instructions. Notes and capture work without that."
+        ]
 
 
 CLIENT = Copilot()

@@ -5,11 +5,13 @@ Its transcripts have no results of tool calls, no times and no folder.
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dreamwell.agents.clients.client import Client, Event, Fields, Moment
+from dreamwell.agents.clients.client import Client, Event, Fields, Moment, Wiring, shell_line
 from dreamwell.agents.clients.reading import Reader, decoded, string, texts_in
+from dreamwell.agents.setup_edits import Edit, default_in_json
 from dreamwell.agents.transcript import Action, Entry
 
 _DRIVE = re.compile(r"\A/(?=[A-Za-z]:)")  # on Windows, a root is given as /c:/work
@@ -29,7 +31,8 @@ class Transcript(Reader):
 
 
 class Cursor(Client):
-    name, title = "cursor", "Cursor"
+    name, title, program = "cursor", "Cursor", "cursor"
+    server_arguments, reads_trailing_commas = ("--project", "${workspaceFolder}"), True
     reader = Transcript
     shows_messages = False
     events = {
@@ -59,6 +62,23 @@ class Cursor(Client):
 
     def reply(self, event: Event, notes: str, message: str) -> dict[str, Any]:
         return {"additional_context": notes} if notes else {}
+
+    def server_file(self, project: Path | None) -> Path:
+        return (project / ".cursor" if project else self.folder()) / "mcp.json"
+
+    def hook_group(self, wiring: Wiring, moment: Moment) -> Fields:
+        matcher = {"matcher": "Shell"} if moment is Moment.AFTER_TOOL else {}
+        return {"command": shell_line(self.hook_command(wiring)), **matcher}
+
+    def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
+        yield from super().edits(wiring)
+        hooks = self.server_file(wiring.project).with_name("hooks.json")
+        if not wiring.remove:
+            yield hooks, partial(default_in_json, key="version", value=1)
+        yield hooks, self.hooks_edit(wiring)
+
+    def advice(self, wiring: Wiring) -> list[str]:
+        return ["Cursor's hooks were written from its documentation, and have not been run in it."]
 
 
 CLIENT = Cursor()

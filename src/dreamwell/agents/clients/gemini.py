@@ -1,18 +1,36 @@
 """Gemini CLI: Claude Code's hook protocol under other names. No note can precede a tool call."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from dreamwell.agents.clients.client import Client, Fields, Moment
+from dreamwell.agents.clients.client import (
+    HOOK_TIMEOUT_SECS,
+    READING_TOOLS,
+    Client,
+    Fields,
+    Moment,
+    Wiring,
+    whole_file,
+)
 from dreamwell.agents.clients.reading import Reader, string, texts_in, time_of
+from dreamwell.agents.setup_edits import Edit
 from dreamwell.agents.transcript import Action, Entry, own_words
 from dreamwell.files import typed_path
 
 _ENDING = re.compile(r"^(Exit Code|Signal|Background PIDs|Process Group PGID): (.*)\n?", re.M)
 _ATTACHED = "--- Content from referenced files ---"
+_POLICY = f"""\
+# Dreamwell's tools that only read need no approval. `dreamwell setup gemini` writes this file.
+[[rule]]
+mcpName = "dreamwell"
+toolName = {json.dumps(READING_TOOLS)}
+decision = "allow"
+priority = 100
+"""
 
 
 class Chat(Reader):
@@ -70,7 +88,7 @@ def _outcome(call: Action, result: str) -> Action:
 
 
 class Gemini(Client):
-    name, title = "gemini", "Gemini CLI"
+    name, title, program = "gemini", "Gemini CLI", "gemini"
     reader = Chat
     events = {
         "SessionStart": Moment.START,
@@ -91,6 +109,25 @@ class Gemini(Client):
             case {"llmContent": content}:
                 return _outcome(call, "\n".join(texts_in(content)))
         return call
+
+    def server_file(self, project: Path | None) -> Path:
+        return (project / ".gemini" if project else self.folder()) / "settings.json"
+
+    def hook_entry(self, wiring: Wiring, moment: Moment) -> Fields:
+        in_milliseconds = {"name": "dreamwell", "timeout": 1000 * HOOK_TIMEOUT_SECS}
+        return super().hook_entry(wiring, moment) | in_milliseconds
+
+    def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
+        yield from super().edits(wiring)
+        settings = self.server_file(wiring.project)
+        yield settings, self.hooks_edit(wiring)
+        yield settings.parent / "policies/dreamwell.toml", whole_file(_POLICY, wiring)
+
+    def advice(self, wiring: Wiring) -> list[str]:
+        return [
+            "Gemini CLI starts servers only in folders that you trust; /permissions sets that. "
+            'With -p it offers only our reading tools, unless you add "trust": true to our entry.'
+        ]
 
 
 CLIENT = Gemini()

@@ -1,11 +1,13 @@
 """OpenCode: a plugin of ours turns its callbacks into events. Its sessions are in a database."""
 
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from dreamwell.agents.clients.client import Client, Event, Fields, Moment
+from dreamwell.agents.clients.client import Client, Event, Fields, Moment, Wiring, whole_file
 from dreamwell.agents.clients.reading import Reader, Step, decoded, string
+from dreamwell.agents.setup_edits import Edit
 from dreamwell.agents.transcript import Action, Entry
 from dreamwell.files import typed_path
 from dreamwell.store.foreign import ForeignDatabase, open_foreign
@@ -75,7 +77,9 @@ def read_session(database: ForeignDatabase, session: Fields) -> Iterator[Entry]:
 
 
 class OpenCode(Client):
-    name, title = "opencode", "OpenCode"
+    name, title, program = "opencode", "OpenCode", "opencode"
+    server_table, reads_trailing_commas = "mcp", True
+    shows_messages = False
     reader = Parts
     events = {
         "SessionStart": Moment.START,
@@ -108,6 +112,20 @@ class OpenCode(Client):
             rows = list(database.rows("session", id=session))
             entries = [entry for row in rows for entry in read_session(database, row)]
         return (Step(0, [entry]) for entry in entries)
+
+    def server_file(self, project: Path | None) -> Path:
+        with_comments = (project or self.folder()) / "opencode.jsonc"
+        return with_comments if with_comments.exists() else with_comments.with_suffix(".json")
+
+    def server_entry(self, wiring: Wiring) -> Fields:
+        return {"type": "local", "command": self.server_command(wiring)}
+
+    def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
+        yield from super().edits(wiring)
+        source = Path(__file__).with_name("opencode_plugin.js").read_text(encoding="utf-8")
+        plugin = source.replace('["dreamwell", "hook"]', json.dumps(self.hook_command(wiring)))
+        folder = wiring.project / ".opencode" if wiring.project else self.folder()
+        yield folder / "plugins/dreamwell.js", whole_file(plugin, wiring)
 
 
 def _base_folder(variable: str, default: str) -> Path:

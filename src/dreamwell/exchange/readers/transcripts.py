@@ -36,8 +36,8 @@ def read_lines(client: Client, source: Source, job: ImportJob) -> Iterator[Entry
                     yield fault
                 fault = (source.at(number), record) if isinstance(record, InvalidInput) else None
                 if not fault:
-                    found = [(source.at(number), each) for each in reader.read(record)]
-                    yield from found or [(source.at(number), _NOT_SAID)]
+                    found = reader.read(record)
+                    yield from ((source.at(number), each) for each in found or (_NOT_SAID,))
         if fault:
             yield fault[0], Skipped("still being written")
 
