@@ -1,4 +1,4 @@
-"""Stand-ins on loopback for an embeddings server, the model hub and a SOCKS proxy."""
+"""Stand-ins on loopback for an embeddings server, a chat model, the model hub and proxies."""
 
 import hashlib
 import json
@@ -7,6 +7,8 @@ import select
 import socket
 import socketserver
 import threading
+from contextlib import closing
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support import WordEmbedder
@@ -146,3 +148,64 @@ class _Socks(socketserver.BaseRequestHandler):
                 if not (data := source.recv(1 << 16)):
                     return
                 (far if source is near else near).sendall(data)
+
+
+class ChatModel(_Server):
+    """Speaks the chat API. Each of `replies` answers one request, and then there are no facts.
+
+    A reply is a list of facts, a text, a status with its headers and body, "hang", "drop", or a
+    function from the prompt to one of those.
+    """
+
+    def __init__(self):
+        self.replies, self.requests = [], []
+        super().__init__(_Chat)
+
+    @property
+    def prompts(self):
+        return [request["messages"][0]["content"] for request in self.requests]
+
+
+class _Chat(_Handler):
+    def do_POST(self):
+        server = self.server
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        server.requests.append(asked | {"key": self.headers["Authorization"], "path": self.path})
+        reply = server.replies.pop(0) if server.replies else []
+        reply = reply(server.prompts[-1]) if callable(reply) else reply
+        if reply == "hang":
+            server.stopping.wait()
+        elif isinstance(reply, tuple):
+            self.answer(*reply)
+        elif reply != "drop":
+            text = reply if isinstance(reply, str) else json.dumps({"facts": reply})
+            choices = [{"message": {"role": "assistant", "content": text}}]
+            self.answer(200, {}, json.dumps({"choices": choices, "usage": {"total_tokens": 500}}))
+
+
+class Relay(_Server):
+    """A proxy before `target`. Each of `faults` spoils one request, in order.
+
+    A fault is a status with its headers and body, which stands in for the request, or "lose",
+    which passes the request on and loses the reply, or a function to call before losing it.
+    """
+
+    def __init__(self, target):
+        self.target, self.faults, self.requests = target, [], 0
+        super().__init__(_Relayed)
+
+
+class _Relayed(_Handler):
+    def do_POST(self):
+        server, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
+        fault = server.faults.pop(0) if server.faults else None
+        server.requests += 1
+        if isinstance(fault, tuple):
+            return self.answer(*fault)
+        with closing(HTTPConnection(server.target.removeprefix("http://"))) as target:
+            target.request("POST", self.path, body, dict(self.headers))
+            reply = target.getresponse()
+            status, body = reply.status, reply.read()
+        if callable(fault):
+            fault()
+        return None if fault else self.answer(status, {}, body)

@@ -19,7 +19,7 @@ from dreamwell.records import Memory
 from dreamwell.settings import Config
 from dreamwell.store.protocol import Order
 from dreamwell.text.dates import When
-from dreamwell.well import Dreamwell, Ids
+from dreamwell.well import Dreamwell, Ids, Llm
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -66,15 +66,24 @@ class AsyncDreamwell:
         config: Config = None,
         clock: Callable[[], datetime] | None = None,
         wait_for_model: bool = True,
+        llm: Llm | None = None,
+        token: str | None = None,
     ) -> None:
         self.well = Dreamwell(
-            db, model=model, config=config, clock=clock, wait_for_model=wait_for_model
+            db,
+            model=model,
+            config=config,
+            clock=clock,
+            wait_for_model=wait_for_model,
+            llm=llm,
+            token=token,
         )
         self.settings = self.well.settings
 
     remember = _awaitable(Dreamwell.remember)
     remember_many = _awaitable(Dreamwell.remember_many)
     remember_messages = _awaitable(Dreamwell.remember_messages, calls_back=True)
+    extract = _awaitable(Dreamwell.extract, calls_back=True)
     update = _awaitable(Dreamwell.update)
     restore = _awaitable(Dreamwell.restore)
     erase = _awaitable(Dreamwell.erase)
@@ -162,6 +171,10 @@ class AsyncDreamwell:
     def read_only(self) -> bool:
         return self.well.read_only
 
+    @property
+    def has_llm(self) -> bool:
+        return self.well.has_llm
+
     # `_awaitable` cannot pass overloads on to a type checker, so these two are spelt out.
     @overload
     async def get(
@@ -197,7 +210,12 @@ class AsyncDreamwell:
         view.well = self.well.scoped(scope, read_only=read_only)
         return view
 
-    def in_zone(self, name: str | None) -> Self:
+    def once(self, key: str) -> Self:
+        view = copy.copy(self)
+        view.well = self.well.once(key)
+        return view
+
+    def in_zone(self, name: str | tzinfo | None) -> Self:
         view = copy.copy(self)
         view.well = self.well.in_zone(name)
         return view

@@ -19,6 +19,7 @@ MAX_SOURCE_LENGTH = 4096
 MAX_QUERY_BYTES = 16 * 1024
 MAX_HITS = 1000
 MAX_RECORD_BYTES = 16 * 1024 * 1024
+MAX_BODY_BYTES = 8 * 1024 * 1024  # room for a text of 1 MiB in which JSON escapes every byte
 MAX_JSON_VALUES = 1_000_000
 
 _JSON_STRING = rb'(?s)"(?:[^"\\]++|\\.)*+"?'

@@ -31,6 +31,9 @@ class Engine:
     scopes: Scopes = None
     """What `store` is confined to."""
     read_only: bool = False
+    llm: Callable[[str], Any] | None = None
+    """The caller's own function for extraction. It beats `settings.llm`."""
+    _unconfined: Store | None = None
     _shared: dict[object, Any] = field(default_factory=dict)
 
     def local_now(self) -> datetime:
@@ -49,6 +52,10 @@ class Engine:
         return self.local_now().tzinfo or UTC
 
     @property
+    def location(self) -> str:
+        return self.store.location
+
+    @property
     def default_scope(self) -> str:
         """Where a write goes when it names no scope."""
         return self.scopes[0] if self.scopes else GLOBAL
@@ -56,7 +63,18 @@ class Engine:
     def confined(self, scopes: Scopes, read_only: bool) -> "Engine":
         scopes, read_only = confine(scopes, self.scopes), read_only or self.read_only
         store = ConfinedStore(self.store, scopes, read_only)
-        return replace(self, store=store, scopes=scopes, read_only=read_only)
+        return replace(
+            self, store=store, scopes=scopes, read_only=read_only, _unconfined=self.whole_store
+        )
+
+    @property
+    def whole_store(self) -> Store:
+        """The store behind a view. It is for accounts of all scopes, never for a reply."""
+        return self._unconfined or self.store
+
+    @property
+    def has_llm(self) -> bool:
+        return bool(self.llm or self.settings.llm.endpoint or self.settings.llm.command)
 
     def require_whole_store(self, what: str) -> None:
         if self.scopes is not None or self.read_only:

@@ -5,7 +5,7 @@ DreamwellError
 ├── NotFound       no such memory
 ├── AccessDenied   outside a `scoped` view, or a write through a read-only one
 ├── StoreError     the database cannot be opened, read or written
-└── ModelError     the embedding model cannot be had, or misbehaved
+└── ModelError     the embedding model or the LLM cannot be had, or misbehaved
 """
 
 import logging
@@ -35,7 +35,10 @@ class StoreError(DreamwellError):
 
 
 class ModelError(DreamwellError):
-    """The embedding model cannot be had, or gave an unusable answer."""
+    """The embedding model or the LLM cannot be had, or gave an unusable answer."""
+
+
+KINDS = (InvalidInput, NotFound, AccessDenied, StoreError, ModelError)
 
 
 def not_found(id: str) -> NotFound:

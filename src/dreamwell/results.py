@@ -15,7 +15,7 @@ class Change:
 
     action: str
     """merged, absorbed, linked, unlinked, retyped, protected, unprotected, ranked, promoted,
-    demoted, forgotten, summarised or withdrawn."""
+    demoted, forgotten, summarised or withdrawn; by the LLM, extracted or replaced."""
     id: str
     scope: str
     reason: str
@@ -48,6 +48,25 @@ class Report:
     """Changes that were left out because their memory had changed in the meantime."""
     dry_run: bool = False
     undone: bool = False
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Extraction:
+    """What one run of the LLM over turns did."""
+
+    id: str | None = None
+    """Its name for `undo` and `dream_report`. None if it changed nothing."""
+    turns: int = 0
+    """How many were read."""
+    added: list[Memory] = field(default_factory=list)
+    replaced: list[Memory] = field(default_factory=list)
+    """The facts that the added ones have superseded."""
+    dropped: int = 0
+    """Facts that were left out, since the user had not said the words that they quoted."""
+    tokens: int = 0
+    errors: list[str] = field(default_factory=list)
+    """Why some turns were not read. Nothing is lost: they are offered again."""
     notices: list[str] = field(default_factory=list)
 
 

@@ -25,8 +25,9 @@ from dreamwell.errors import AccessDenied, InvalidInput, log
 from dreamwell.files import AnyPath, path_of, path_or_stream
 from dreamwell.filters import Filters, MemoryFilters, as_of, filter_of, scopes_of, scopes_under
 from dreamwell.model_choice import Models, chosen_model
-from dreamwell.records import Counts, Hit, Memory, Recall, Version
-from dreamwell.settings import Config, Settings, load_settings, store_address
+from dreamwell.records import Counts, Hit, Memory, Recall, Version, to_json
+from dreamwell.remote.forwarding import forwarding, is_server_address
+from dreamwell.settings import Config, Settings, load_settings, store_address, with_llm
 from dreamwell.store import open_store
 from dreamwell.text.dates import When, read_moment
 from dreamwell.text.zones import LOCAL, zone_named
@@ -36,21 +37,28 @@ if TYPE_CHECKING:
 
     from dreamwell import results
     from dreamwell.fields import Fields
+    from dreamwell.remote.server import Server
     from dreamwell.store.protocol import Order
     from dreamwell.write.messages import Extract, Message
 
+Llm: TypeAlias = Callable[[str], Any] | Mapping[str, Any] | str
 Ids: TypeAlias = list[str] | tuple[str, ...] | set[str] | frozenset[str] | Iterator[str]
 
 
+@forwarding
 class Dreamwell:
     """A store of memories. Safe to share between threads, and its file between processes.
 
-    `db` is a path, ":memory:" or "postgresql://…"; by default, a file in the user's data folder.
+    `db` is a path, ":memory:", "postgresql://…" or a server's "https://…", which needs a `token`.
+    By default it is a file in the user's data folder.
     `model` is a name such as "auto", "minilm" or "none", or an `Embedder` of your own.
+    `llm` switches extraction on: a function from a prompt to a reply, or keys of `[memory.llm]`.
     `config` is a TOML file, or a mapping of the same shape.
     `clock` returns an aware datetime.
     `wait_for_model=False` is for servers and hooks: calls go on by keywords while the model loads.
     """
+
+    _server: Server | None = None
 
     def __init__(
         self,
@@ -60,50 +68,75 @@ class Dreamwell:
         config: Config = None,
         clock: Callable[[], datetime] | None = None,
         wait_for_model: bool = True,
+        llm: Llm | None = None,
+        token: str | None = None,
     ) -> None:
         settings, self._notices = load_settings(config)
+        if not (llm is None or callable(llm)):
+            settings, ignored = with_llm(settings, _llm_table(llm))
+            self._notices += ignored
         for notice in self._notices:
             log.warning("%s", notice)
-        choice = chosen_model(model, settings)
-        store = open_store(store_address(db, settings), settings)
-        models = Models(choice, store, settings, wait=wait_for_model)
-        self._engine = Engine(store, models, settings, clock or _local_time)
         self._is_view = False
         self._unfinished: dict[str, builtins.list[str]] = {}
+        address, clock = store_address(db, settings), clock or _local_time
+        if is_server_address(address):
+            from dreamwell.remote.connection import Connection
+            from dreamwell.remote.server import Server
+
+            if llm is not None or not isinstance(model, str | None):
+                raise InvalidInput("A server uses its own models; leave out `model` and `llm`.")
+            self._server = Server(Connection(address, token, settings.remote), settings, clock)
+            return
+        choice = chosen_model(model, settings)
+        store = open_store(address, settings)
+        models = Models(choice, store, settings, wait=wait_for_model)
+        self._engine = Engine(store, models, settings, clock, llm=llm if callable(llm) else None)
+        if self._engine.has_llm:
+            from dreamwell.extract.queue import switch_on
+
+            switch_on(self._engine)
+
+    @property
+    def _backend(self) -> Engine | Server:
+        return self._server or self._engine
 
     @property
     def settings(self) -> Settings:
-        """The settings in force."""
-        return self._engine.settings
+        """The settings in force. For a store on a server, they are this machine's."""
+        return self._backend.settings
 
     @property
     def location(self) -> str:
         """The store's path, or its address without the password."""
-        return self._engine.store.location
+        return self._backend.location
 
     @property
     def allowed_scopes(self) -> tuple[str, ...] | None:
-        """The scopes that a view is confined to. None for the whole store."""
-        return self._engine.scopes
+        """The scopes that a view or a token is confined to. None for the whole store."""
+        return self._backend.scopes
 
     @property
     def read_only(self) -> bool:
-        """Whether this is a view that may not write."""
-        return self._engine.read_only
+        """Whether this is a view, or a token, that may not write."""
+        return self._backend.read_only
+
+    @property
+    def has_llm(self) -> bool:
+        """Whether an LLM is configured, so that `extract` can run."""
+        return self._backend.has_llm
 
     @property
     def zone(self) -> tzinfo:
         """The time zone in which days are shown and bare dates are read: that of the clock."""
-        return self._engine.zone
+        return self._backend.zone
 
-    def in_zone(self, name: str | None) -> Self:
+    def in_zone(self, name: str | tzinfo | None) -> Self:
         """The same interface for a user in another time zone, such as "Asia/Seoul"."""
         if name is None:
             return self
-        view, zone, now = copy.copy(self), zone_named(name), self._engine.now
-        view._engine = replace(self._engine, clock=lambda: now().astimezone(zone))
-        view._is_view = True
-        return view
+        zone, now = name if isinstance(name, tzinfo) else zone_named(name), self._backend.clock
+        return self._view(replace(self._backend, clock=lambda: now().astimezone(zone)))
 
     def scoped(self, scope: str | Iterable[str] | None, *, read_only: bool = False) -> Self:
         """The same interface, confined: nothing outside can be read, counted or changed.
@@ -113,14 +146,24 @@ class Dreamwell:
         scopes = None if scope is None else checks.check_names("scope", scope)
         if scopes == ():
             raise InvalidInput("A scoped view needs a scope; name at least one.")
-        view = copy.copy(self)
-        view._engine, view._is_view = self._engine.confined(scopes, read_only), True
-        return view
+        return self._view(self._backend.confined(scopes, read_only))
+
+    def once(self, key: str) -> Self:
+        """The same interface for one request that may be sent again, as a server's are.
+
+        If a view with this key has written in the last day, a write raises StoreError instead.
+        """
+        from dreamwell.store.once import OnceStore
+
+        engine = self._engine
+        engine.require_whole_store("`once`")
+        store: Any = OnceStore(engine.store, checks.check_name("key", key), to_json(engine.now()))
+        return self._view(replace(engine, store=store))
 
     def close(self) -> None:
         """Close the store. Closing a scoped view leaves it open."""
         if not self._is_view:
-            self._engine.close()
+            self._backend.close()
 
     def __enter__(self) -> Self:
         return self
@@ -129,8 +172,8 @@ class Dreamwell:
         self.close()
 
     def __repr__(self) -> str:
-        within = f", scopes={list(self._engine.scopes)}" if self._engine.scopes else ""
-        return f"Dreamwell({self._engine.store.location!r}{within})"
+        scopes = self._server._scopes if self._server else self._engine.scopes
+        return f"Dreamwell({self.location!r}{f', scopes={list(scopes)}' if scopes else ''})"
 
     # Writing
 
@@ -200,6 +243,22 @@ class Dreamwell:
         if extract is not None:
             return with_facts(self, listed(messages), extract, fields, self._unfinished)
         return store_turns(self._engine, plain_messages(listed(messages)).values(), **fields)
+
+    def extract(
+        self,
+        *,
+        scope: str | Iterable[str] | None = None,
+        session: str | None = None,
+        instructions: str | None = None,
+    ) -> results.Extraction:
+        """Have the configured LLM draw facts from every turn that it has not read.
+
+        `upkeep` does so for new turns. A failure loses nothing, and is told in `errors`. `undo`
+        reverses the run. `instructions` stand in for the setting of that name.
+        """
+        from dreamwell.extract.run import extract
+
+        return extract(self._engine, scopes_of(self._engine, scope), session, instructions)
 
     def update(
         self,
@@ -448,7 +507,7 @@ class Dreamwell:
         """
         from dreamwell.context.compose import compose
 
-        now, given = self._moment(None), Filters(**filters)
+        now, given = self._moment(None), Filters(**filters, session=None)
         return compose(
             self._engine,
             prompt,
@@ -582,7 +641,7 @@ class Dreamwell:
         return dream(self._engine, scopes, dry_run=checks.check_flag("dry_run", dry_run))
 
     def undo(self, dream_id: str | None = None) -> results.Report:
-        """Reverse a dream, by default the latest. What it had merged is not merged again.
+        """Reverse a dream or an extraction, by default the latest. What it did is not done again.
 
         Given the id of a conflict that was resolved, it opens that conflict again.
         """
@@ -957,6 +1016,12 @@ class Dreamwell:
 
         return find_token(self._engine, secret)
 
+    def _view(self, backend: Engine | Server) -> Self:
+        view = copy.copy(self)
+        setattr(view, "_server" if self._server else "_engine", backend)
+        view._is_view = True
+        return view
+
     def _moment(self, now: When | None) -> datetime:
         engine = self._engine
         return engine.local_now() if now is None else read_moment("now", now, engine.zone)
@@ -972,6 +1037,12 @@ class Dreamwell:
 
 def _local_time() -> datetime:
     return datetime.now(LOCAL)
+
+
+def _llm_table(llm: object) -> Mapping[str, Any]:
+    if not isinstance(llm, str | Mapping):
+        raise InvalidInput('Give `llm` a function, or a dict like {"endpoint": …, "model": …}.')
+    return {"endpoint": llm} if isinstance(llm, str) else llm
 
 
 def _is_many(ids: object) -> TypeGuard[Iterable[object]]:

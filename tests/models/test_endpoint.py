@@ -129,7 +129,7 @@ def test_a_bare_429_is_waited_out_for_longer_each_time(connect, server, waits):
 
 
 def test_azure_gets_the_key_in_its_own_header(connect, server, monkeypatch):
-    monkeypatch.setattr(endpoint, "_AZURE", "127.0.0.1")
+    monkeypatch.setattr("dreamwell.embed.http._AZURE", "127.0.0.1")
     connect(api_key=KEY).recall("deploy")
     assert (server.requests[-1]["key"], server.requests[-1]["azure key"]) == (None, KEY)
 

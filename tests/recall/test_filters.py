@@ -2,12 +2,13 @@ from datetime import timedelta
 
 import pytest
 from support import WordEmbedder, texts
+from through_server import door, open_well, pytest_generate_tests  # noqa: F401
 
 from dreamwell import InvalidInput
 
 
 @pytest.fixture(params=["never", "always"])
-def well(request, open_well):
+def well(request, open_well):  # noqa: F811
     return open_well(WordEmbedder(), recall={"resident": request.param})
 
 

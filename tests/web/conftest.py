@@ -1,16 +1,11 @@
-import socket
-import threading
-import time
 from contextlib import ExitStack, contextmanager
 
 import httpx2
 import pytest
-import uvicorn
+from through_server import OWNER, serving
 
 from dreamwell.web.app import build_app
 from dreamwell.web.hosts import Hosts
-
-OWNER = "the-owners-own-long-secret"
 
 
 @pytest.fixture
@@ -51,21 +46,8 @@ class Api:
 
 @contextmanager
 def _serving(app):
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
-    with socket.socket(proto=socket.IPPROTO_TCP) as listener:
-        listener.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            while not server.started:
-                assert thread.is_alive()
-                time.sleep(0.01)
-            with httpx2.Client(base_url=url, trust_env=False, timeout=60) as http:
-                yield Api(http, OWNER)
-        finally:
-            server.should_exit = True
-            thread.join()
+    with serving(app) as url, httpx2.Client(base_url=url, trust_env=False, timeout=60) as http:
+        yield Api(http, OWNER)
 
 
 @pytest.fixture

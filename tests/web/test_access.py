@@ -4,6 +4,7 @@ import json
 from types import SimpleNamespace
 
 import pytest
+from servers import ChatModel
 
 from dreamwell.mcp.tools import TOOLS
 from dreamwell.store.filters import EVERYTHING
@@ -13,6 +14,7 @@ SECRET = "okapi"  # is in all that belongs to the scope "theirs"
 TASK, TURN = "mend the exporter", {"role": "user", "content": "hello"}
 # They concern no scope, and have a test of their own in test_api.py.
 OWNERS_ONLY = {"/api/create_token", "/api/tokens", "/api/revoke_token"}
+NEEDS_AN_LLM = {"/api/extract"}
 
 
 def seeded(well, clock):
@@ -101,7 +103,7 @@ def routes(api, it):
     """As (name, whether it writes, a function from a client to the response, status)."""
     reads, writes = calls(it)
     paths = api.get("openapi.json")["paths"]
-    assert {f"/api/{name}" for name in reads | writes} == set(paths) - OWNERS_ONLY
+    assert {f"/api/{name}" for name in reads | writes} == set(paths) - OWNERS_ONLY - NEEDS_AN_LLM
 
     def sender(name, method, arguments):
         return lambda client: client.request(method.upper(), f"/api/{name}", arguments)
@@ -140,6 +142,17 @@ def shows_theirs(text, it):
     ids = (it.id, it.turn, it.lesson, it.dream, it.conflict, it.topic)
     # The day is the one on which only they wrote.
     return any(each in text for each in (SECRET, "theirs", "2026-06-18", *ids))
+
+
+def test_extraction_keeps_to_the_token(open_well, serve, it):
+    well = open_well(llm={"endpoint": (llm := ChatModel()).url})
+    api, prompts = serve(well), llm.requests
+    api.holding(None).post("extract", 401)
+    holder(api, well, read_only=True).post("extract", 403)
+    holder(api, well, ["ours"]).post("extract", 403, scope="theirs")
+    assert holder(api, well, ["ours"]).post("extract")["turns"] == 0 and not prompts
+    assert api.post("extract")["turns"] == 2 and SECRET in llm.prompts[0]
+    llm.stop()
 
 
 def test_the_owner_reaches_all_that_the_table_aims_at(api, well, it, routes):

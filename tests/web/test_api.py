@@ -14,7 +14,7 @@ from schemathesis.specs.openapi import checks
 from support import WordEmbedder, texts
 
 from dreamwell import Dreamwell
-from dreamwell.web.guard import MAX_BODY_BYTES
+from dreamwell.checks import MAX_BODY_BYTES
 from dreamwell.web.highlights import highlighted
 
 # They name files or models on the server, or mean nothing over HTTP.
@@ -22,7 +22,7 @@ NOT_SERVED = {"import_file", "import_found", "sync", "backup", "eval", "reindex"
 NOT_SERVED |= {"models", "compact", "copy_to", "upkeep", "warm", "scoped", "close", "settings"}
 NOT_SERVED |= {"announcements", "background_upkeep", "embed", "load_model", "location", "closeness"}
 NOT_SERVED |= {"capture", "capturing", "schedule_sync", "remember_all", "similar", "scope_names"}
-NOT_SERVED |= {"find_token", "restore_backup", "activity"}
+NOT_SERVED |= {"find_token", "restore_backup", "activity", "once", "has_llm"}
 # These are behind the routes `list`, `access` and `dream_report`.
 NOT_SERVED |= {
     "page",

@@ -9,7 +9,7 @@ from dreamwell.dream.conflicts import reopen
 from dreamwell.dream.steps import Step, fields_of
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, NotFound
-from dreamwell.records import Memory
+from dreamwell.records import Memory, merged_ids
 from dreamwell.results import Change, Dream, Report
 from dreamwell.store import ledger
 from dreamwell.store.lease import Lease
@@ -72,9 +72,11 @@ def _undone(edits: Edits, step: Step) -> bool:
     if len(targets) < len(found):
         return False
     for change, memory in targets:
-        if change.action == "summarised":
+        if change.action in ("summarised", "extracted"):
             edits.flush()
             edits.writer.delete([memory.id])
+        elif change.action == "replaced":
+            edits.change(memory, "undone", **fields_of(change.before))
         elif change.before:
             set_fields(edits, memory, change.action, "undone", _earlier(memory, change))
         if change.action == "merged" and change.other:
@@ -88,6 +90,8 @@ def _is_as_left(memory: Memory, change: Change) -> bool:
     if change.action == "summarised":
         # One that its owner has used or edited has become theirs.
         return not memory.access_count and not memory.pinned
+    if change.action == "extracted" and (memory.access_count or merged_ids(memory)):
+        return False
     fields = fields_of(change.after).items()
     return memory.scope == change.scope and all(
         getattr(memory, name) == value for name, value in fields if name not in _USAGE

@@ -6,13 +6,11 @@ import json
 import os
 import re
 import time
-from email.utils import parsedate_to_datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Any
 
-from dreamwell.embed.http import client_for
+from dreamwell.embed.http import Reply, api_address, checked_key, client_for, key_headers, post
 from dreamwell.embed.runtime import Runtime
-from dreamwell.errors import InvalidInput, ModelError
+from dreamwell.errors import ModelError
 from dreamwell.settings.tables import EmbeddingSettings
 
 if TYPE_CHECKING:
@@ -22,18 +20,10 @@ _FIRST_BACKOFF_SECS = 0.25
 _FIRST_RATE_LIMIT_SECS = 1
 # Rate limits are mostly counted by the minute. With these tries more, a backlog sits one out.
 _EXTRA_TRIES_FOR_A_BACKLOG = 3
-_MOST_REPLY_BYTES = 256 << 20
 _SHORTEST_CUT = 128
-_AZURE = ".azure.com"
 _TOO_LONG = re.compile(
     r"too (large|long|many tokens)|context (length|size)|(maximum|less than).*tokens", re.I
 )
-
-
-class _Reply(NamedTuple):
-    status: int
-    body: bytes
-    retry_after: float | None
 
 
 class _TooMany(ModelError):
@@ -52,12 +42,10 @@ class EndpointEmbedder(Runtime):
     ) -> None:
         super().__init__(name, width, settings)
         self._model = model
-        self._url, self._host = _address(settings.api_endpoint)
-        self._key = (os.environ.get(settings.api_key_env) or settings.api_key).strip()
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise InvalidInput(
-                "The endpoint's key holds a character that no key has; copy it anew."
-            )
+        self._url, self._host = api_address(
+            settings.api_endpoint, "/embeddings", "memory.embedding.api_endpoint"
+        )
+        self._key = checked_key(os.environ.get(settings.api_key_env) or settings.api_key)
         self._batch_size = settings.api_batch_size
         self._not_before = 0.0
         self._rate_limits = 0
@@ -103,7 +91,7 @@ class EndpointEmbedder(Runtime):
             if (status := reply.status) == 200:
                 self._rate_limits = 0
                 return reply.body
-            problem = f"answered {status} ({self._excerpt(reply.body)})"
+            problem = f"answered {status} ({reply.excerpt(self._key)})"
             self._refuse_if_final(status, problem)
             self._not_before = time.monotonic() + self._wait_after(reply)
         # A batch may be more than a limit of tokens a minute ever lets through.
@@ -122,7 +110,7 @@ class EndpointEmbedder(Runtime):
         backoff = _FIRST_BACKOFF_SECS * 2 ** (attempt - 1) if attempt else 0
         time.sleep(max(wait, min(backoff, longest)))
 
-    def _wait_after(self, reply: _Reply) -> float:
+    def _wait_after(self, reply: Reply) -> float:
         """What the server asks for. After a 429 that does not say, twice as long each time."""
         if reply.retry_after is not None or reply.status != 429:
             return reply.retry_after or 0
@@ -140,37 +128,25 @@ class EndpointEmbedder(Runtime):
             kind = _TooMany if status in (400, 422) else ModelError
             raise kind(self._failure(f"{problem}; check api_endpoint and api_model"))
 
-    def _post(self, payload: bytes) -> _Reply | None:
+    def _post(self, payload: bytes) -> Reply | None:
         """The reply, or None if the connection broke. Other failures are not worth a retry."""
         import httpx2
 
-        deadline, body = time.monotonic() + self._settings.api_timeout_secs, bytearray()
         try:
-            with self._client().stream("POST", self._url, content=payload) as response:
-                # In pieces, since a socket's timeout starts anew with every byte that trickles in.
-                for piece in response.iter_bytes():
-                    body += piece
-                    if time.monotonic() > deadline or len(body) > _MOST_REPLY_BYTES:
-                        raise httpx2.ReadTimeout("The reply is too slow or too large.")
-                retry_after = _seconds(response.headers.get("Retry-After"))
-                return _Reply(response.status_code, bytes(body), retry_after)
+            return post(self._client(), self._url, payload, self._settings.api_timeout_secs)
         except (httpx2.ReadTimeout, httpx2.WriteTimeout):
             advice = "check it, or raise api_timeout_secs"
             raise _TooMany(self._failure(f"did not answer in time; {advice}")) from None
         except (httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError):
             return None
         except httpx2.HTTPError as error:
-            cause, advice = self._excerpt(str(error).encode()), "start it, or check api_endpoint"
+            cause, advice = str(error)[:200], "start it, or check api_endpoint"
             raise ModelError(self._failure(f"cannot be reached ({cause}); {advice}")) from None
 
     def _client(self) -> httpx2.Client:
         if (client := self._clients.get(os.getpid())) is None:
             client = client_for(self._url, self._settings.api_timeout_secs)
-            client.headers["Content-Type"] = "application/json"
-            if self._key and (urlsplit(self._url).hostname or "").endswith(_AZURE):
-                client.headers["api-key"] = self._key
-            elif self._key:
-                client.headers["Authorization"] = f"Bearer {self._key}"
+            client.headers.update(key_headers(self._url, self._key))
             client = self._clients.setdefault(os.getpid(), client)
         return client
 
@@ -187,36 +163,5 @@ class EndpointEmbedder(Runtime):
             problem = "did not answer with embeddings; check api_endpoint"
         raise ModelError(self._failure(problem))
 
-    def _excerpt(self, body: bytes) -> str:
-        text = " ".join(body.decode(errors="replace").split())
-        return (text.replace(self._key, "…") if self._key else text)[:200]
-
     def _failure(self, problem: str) -> str:
         return f"The server {self._host} of the model {self.name} {problem}."
-
-
-def _address(endpoint: str) -> tuple[str, str]:
-    """The URL to post to, and the part of it that may be shown: a query can hold a key."""
-    try:
-        url = urlsplit(endpoint.strip())
-        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
-    except ValueError:
-        usable = False
-    if not usable or "@" in url.netloc or not url.geturl().isascii() or " " in url.geturl():
-        raise InvalidInput(
-            "Set memory.embedding.api_endpoint to the server's address, without a password, "
-            "such as http://localhost:11434/v1."
-        )
-    path = url.path.rstrip("/").removesuffix("/embeddings") if url.path.strip("/") else "/v1"
-    return url._replace(path=path + "/embeddings").geturl(), url.netloc
-
-
-def _seconds(retry_after: str | None) -> float | None:
-    """The header holds a number of seconds or a date."""
-    text = (retry_after or "").strip()
-    try:
-        if re.fullmatch(r"\d{1,9}(\.\d+)?", text):
-            return float(text)
-        return parsedate_to_datetime(text).timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return None

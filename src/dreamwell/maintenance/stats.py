@@ -5,6 +5,7 @@ from typing import Any
 
 from dreamwell.engine import Engine
 from dreamwell.errors import ModelError
+from dreamwell.extract.usage import tokens_by_day
 from dreamwell.records import STATES
 from dreamwell.store.filters import Filter, Scopes
 from dreamwell.store.protocol import Reader
@@ -42,6 +43,8 @@ def stats(engine: Engine, scopes: Scopes) -> dict[str, Any]:
     figures = engine.store.read(read)
     if engine.scopes is None:
         figures |= {"store": engine.store.location, "bytes": engine.store.size()}
+        if engine.has_llm:
+            figures["llm_tokens"] = tokens_by_day(engine)
     return figures
 
 

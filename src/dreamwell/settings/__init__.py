@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from dreamwell.errors import InvalidInput
 from dreamwell.files import typed_path
-from dreamwell.settings.tables import Settings
+from dreamwell.settings.tables import LlmSettings, Settings
 
 __all__ = [
     "Config",
@@ -18,6 +19,7 @@ __all__ = [
     "load_settings",
     "run_folder",
     "store_address",
+    "with_llm",
 ]
 
 Config: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Settings | None
@@ -65,7 +67,33 @@ def load_settings(config: Config = None) -> tuple[Settings, list[str]]:
     notices = []
     if others := [str(name) for name in document if name != "memory"]:
         notices.append(f"Settings outside [memory] are ignored: {', '.join(others)}.")
+    if not isinstance(config, Mapping) and _is_in_a_repository(typed_path(config)):
+        match document:
+            case {"memory": {"llm": {"command": _} as llm}}:
+                del llm["command"]
+                notices.append(
+                    "The setting memory.llm.command is ignored, since its file lies in a "
+                    f"repository; put it in {config_path()} or in DREAMWELL_LLM_COMMAND."
+                )
     return Settings.read("memory", document.get("memory", {}), os.environ, notices), notices
+
+
+def with_llm(settings: Settings, table: Mapping[str, Any]) -> tuple[Settings, list[str]]:
+    """The settings with these keys of `[memory.llm]`, and a notice for each that is ignored."""
+    kept = vars(settings.llm)
+    if table.keys() & {"endpoint", "command"}:  # one server's key must not go to another
+        kept = kept | dict.fromkeys(("endpoint", "command", "api_key", "api_key_env"), "")
+    notices: list[str] = []
+    llm = LlmSettings.read("memory.llm", kept | dict(table), {}, notices)
+    return replace(settings, llm=llm), notices
+
+
+def _is_in_a_repository(path: Path) -> bool:
+    """Whether a pull could change the file. The user's own may well be among their dotfiles."""
+    if path.resolve() == config_path().resolve():
+        return False
+    folders = {*path.absolute().parents, *path.resolve().parents} - {Path.home()}
+    return any(os.path.lexists(folder / ".git") for folder in folders)
 
 
 def _default_config() -> Path | Mapping[str, Any]:

@@ -10,7 +10,13 @@ from dreamwell.errors import InvalidInput
 T = TypeVar("T")
 
 _BOOLEANS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}
+_KINDS: dict[type, str] = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "a string",
+}
+_KINDS |= {tuple: "a list of strings"}
 
 
 def setting(
@@ -78,6 +84,8 @@ def _parsed(text: str, spec: Field[Any]) -> object:
     """A variable's text as the key's type, or unchanged for `_checked` to refuse."""
     if isinstance(spec.default, bool):
         return _BOOLEANS.get(text.lower(), text)
+    if isinstance(spec.default, tuple):
+        return tuple(each.strip() for each in text.split(","))
     try:
         return cast(type, type(spec.default))(text)
     except ValueError:
@@ -88,8 +96,10 @@ def _checked(name: str, value: Any, spec: Field[Any]) -> object:
     kind: Any = type(spec.default)
     if kind is float and type(value) is int:
         value = float(value)
+    if kind is tuple and isinstance(value, str | list):
+        value = (value,) if isinstance(value, str) else tuple(value)
     choices, low, high = (spec.metadata[rule] for rule in ("choices", "low", "high"))
-    if type(value) is not kind:
+    if type(value) is not kind or (kind is tuple and any(type(v) is not str for v in value)):
         expected = _KINDS[kind]
     elif choices and value not in choices:
         expected = "one of " + ", ".join(map(repr, choices))

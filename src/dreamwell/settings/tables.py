@@ -206,7 +206,10 @@ class SqliteSettings(Table):
         "embedding_dim": "the width of vectors comes from the model.",
     }
 
-    path: str = setting("", "The store. `--db` and `DREAMWELL_DB` beat it. Empty: the data folder.")
+    path: str = setting(
+        "",
+        "The store's path or address. `--db` and `DREAMWELL_DB` beat it. Empty: the data folder.",
+    )
     synchronous: str = setting(
         "full",
         "`full` syncs each write to disk. `normal` is faster and survives a crash of the "
@@ -256,6 +259,48 @@ class RecallSettings(Table):
 
 
 @dataclass(frozen=True)
+class LlmSettings(Table):
+    endpoint: str = setting(
+        "",
+        "An OpenAI-compatible server, such as `http://localhost:11434/v1`. This or `command` "
+        "switches [extraction](extraction.md) on.",
+    )
+    model: str = setting("", "The name by which that server knows the chat model.")
+    api_key_env: str = setting("", "The variable that holds its key, like `OPENAI_API_KEY`.")
+    api_key: str = setting("", "The key itself. Prefer `api_key_env` in a file.", secret=True)
+    command: str = setting(
+        "",
+        "Instead of a server, a program that reads a prompt and prints the reply. It is ignored in "
+        "a settings file that lies in a repository.",
+    )
+    scopes: tuple[str, ...] = setting(
+        (), "The only scopes that the LLM may read. `user:*` is all that start so. Empty: all."
+    )
+    instructions: str = setting("", "Added to the prompt, to say what is worth keeping.")
+    batch_turns: int = setting(10, "The most turns in one request.", low=1, high=100)
+    reply_tokens: int = setting(2000, "The most tokens in a reply, thinking included.", low=1)
+    daily_tokens: int = setting(1_000_000, "The most tokens in a day of UTC. 0: no limit.")
+    timeout_secs: float = setting(120.0, "How long one request may take.", low=0.001, high=3600)
+
+    def reads(self, scope: str) -> bool:
+        return not self.scopes or any(
+            scope.startswith(name[:-1]) if name.endswith("*") else scope == name
+            for name in self.scopes
+        )
+
+
+@dataclass(frozen=True)
+class RemoteSettings(Table):
+    token: str = setting(
+        "",
+        "The token for [a store on a server](remote.md). `DREAMWELL_TOKEN` beats it.",
+        secret=True,
+    )
+    timeout_secs: float = setting(60.0, "How long one try of a call may take.", low=0.001)
+    retries: int = setting(2, "Further tries after a lost reply, a 429 or a proxy's 5xx.", high=10)
+
+
+@dataclass(frozen=True)
 class Settings(Table):
     IGNORED: ClassVar[Mapping[str, str]] = {
         "knowledge_dream": "it belongs to the notes feature of Oxios."
@@ -281,6 +326,8 @@ class Settings(Table):
 
     sqlite: SqliteSettings = field(default_factory=SqliteSettings)
     postgres: PostgresSettings = field(default_factory=PostgresSettings)
+    remote: RemoteSettings = field(default_factory=RemoteSettings)
+    llm: LlmSettings = field(default_factory=LlmSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)
     context: ContextSettings = field(default_factory=ContextSettings)

@@ -90,6 +90,7 @@ SYNC_FOLDER = _kind("sync-folder", _OF_THIS_STORE)
 
 EXTRACTED = _kind("extracted", _PART_OF_A_MEMORY)  # a turn that the LLM has read
 EXTRACTION_MARK = _kind("extraction-mark", _DERIVED)  # how far upkeep has come, and when to retry
+EXTRACTION_QUEUE = _kind("extraction-queue", _OF_THIS_STORE)  # a turn that upkeep has yet to offer
 EXTRACTION_LEASE = _kind("extraction-lease", _DERIVED)
 LLM_USAGE = _kind("llm-usage", Policy(kept_days=90))  # the tokens of one day
 REQUEST = _kind("request", Policy(copied=False, kept_days=1))  # a remote write, so it happens once

@@ -82,7 +82,7 @@ def changed_totals(
     """The change in the number and length of live memories, by scope and language."""
     memories: Counter[tuple[str, str]] = Counter()
     lengths: Counter[tuple[str, str]] = Counter()
-    deltas = [(1, r.memory.scope, r.memory.state, r.language, r.length) for r in added]
+    deltas = [(1, r.memory.scope, str(r.memory.state), r.language, r.length) for r in added]
     deltas += [(-1, old.scope, old.state, old.language, old.length) for old in removed]
     for sign, scope, state, language, length in deltas:
         memories[scope, language] += sign * (state == "live")

@@ -13,11 +13,14 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
 from dreamwell import Dreamwell, DreamwellError, __version__
+from dreamwell.checks import MAX_BODY_BYTES
 from dreamwell.errors import log
 from dreamwell.mcp.access import Access
 from dreamwell.mcp.server import build_server
+from dreamwell.remote import calls
 from dreamwell.web.api import ROUTERS
-from dreamwell.web.guard import MAX_BODY_BYTES, Guard
+from dreamwell.web.calls import Calls
+from dreamwell.web.guard import Guard
 from dreamwell.web.hosts import Hosts
 from dreamwell.web.metrics import CountRequests, Metrics
 from dreamwell.web.replies import failure, refusal, reply
@@ -65,11 +68,15 @@ def build_app(well: Dreamwell, hosts: Hosts, owner_secret: str | None = None) ->
     for router in ROUTERS:
         app.include_router(router)
     app.router.add_route("/mcp", StreamableHTTPASGIApp(sessions))  # type: ignore[arg-type]
+    app.router.add_route(
+        calls.PATH + "{name}", Calls(well).answer, ["POST"], include_in_schema=False
+    )
     metrics = Metrics()
     _add_probes(app, well, metrics)
     files = _add_page(app)
     app.add_middleware(Guard, well, hosts, owner_secret, {"/health", *files})
     routes = {*app.openapi()["paths"], _OPENAPI, "/", "/mcp", "/health", "/metrics"}
+    routes |= {calls.PATH + name for name in calls.SERVED}
     app.add_middleware(CountRequests, metrics, routes)
     return app
 

@@ -9,14 +9,11 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dreamwell import Dreamwell, DreamwellError, InvalidInput
-from dreamwell.checks import check_json_size
+from dreamwell.checks import MAX_BODY_BYTES, check_json_size
 from dreamwell.errors import log
 from dreamwell.maintenance.tokens import digest_of
 from dreamwell.web.hosts import Hosts
 from dreamwell.web.replies import refusal
-
-# Room for a text of 1 MiB in which JSON escapes every byte.
-MAX_BODY_BYTES = 8 * 1024 * 1024
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "

@@ -24,5 +24,9 @@ def refusal(status: int, message: str, headers: Mapping[str, str] | None = None)
 
 
 def failure(error: DreamwellError) -> Response:
+    return refusal(status_of(error), str(error))
+
+
+def status_of(error: DreamwellError) -> int:
     statuses = (status for kind, status in _STATUSES.items() if isinstance(error, kind))
-    return refusal(next(statuses, _UNAVAILABLE), str(error))
+    return next(statuses, _UNAVAILABLE)

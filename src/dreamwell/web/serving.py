@@ -13,6 +13,7 @@ import uvicorn
 
 from dreamwell import Dreamwell, InvalidInput, NotFound, StoreError
 from dreamwell.errors import log
+from dreamwell.remote.forwarding import is_server_address
 from dreamwell.web.app import build_app
 from dreamwell.web.hosts import Hosts, is_loopback, listening
 from dreamwell.web.metrics import RedactingHandler
@@ -36,6 +37,8 @@ def run_server(
     well: Dreamwell, host: str, port: int, allowed: Sequence[str], ready: Callable[[Address], None]
 ) -> None:
     """Serve until SIGINT or SIGTERM, and then answer the requests in progress."""
+    if is_server_address(well.location):
+        raise InvalidInput("The store is another server's; give `serve` a file or PostgreSQL.")
     owner_secret = _owner_secret()
     app = build_app(well, Hosts(host, allowed), owner_secret)
     logging.getLogger().handlers = [RedactingHandler()]

@@ -56,7 +56,10 @@ def dreams(dream_id: str | None, scope: list[str] | None, limit: int, every: boo
 @click.argument("dream_id", required=False)
 @click.option("--all", "every", is_flag=True, help="List every change that was reversed.")
 def undo(dream_id: str | None, every: bool) -> None:
-    """Reverse a dream, by default the latest. A resolved conflict's ID opens it again."""
+    """Reverse a dream or an extraction, by default the latest.
+
+    A resolved conflict's ID opens it again.
+    """
     well = open_well()
     report = well.undo(dream_id)
     is_dream = any(dream.id == report.id for dream in well.dreams(limit=MAX_HITS))

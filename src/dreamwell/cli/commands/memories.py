@@ -44,17 +44,17 @@ def remember_messages(file: str, **fields: Any) -> None:
 
 
 @options.subcommand("get")
-@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.argument("id", metavar="[ID]...", nargs=-1)
 @click.option("--key", help="Find it by key instead of by id.")
 @options.scope_option("The scope of the key.")
-def get(ids: tuple[str, ...], key: str | None, scope: str | None) -> None:
+def get(id: tuple[str, ...], key: str | None, scope: str | None) -> None:
     """Show memories in full. For several, --json gives a list."""
-    if bool(ids) == (key is not None):
+    if bool(id) == (key is not None):
         raise click.UsageError("Give either an ID or --key.")
     well = options.open_well()
-    found = well.get(ids, scope=scope) if ids else [well.get(key=key, scope=scope)]
+    found = well.get(id, scope=scope) if id else [well.get(key=key, scope=scope)]
     lines: list[str] = []
-    for name, memory in zip(ids or [key], found, strict=True):
+    for name, memory in zip(id or [key], found, strict=True):
         if memory is None:
             raise NotFound(f"There is no memory {name!r}; find it with `recall` or `list`.")
         lines += ["", *field_lines(memory.to_json() | {"text": None}), "", memory.text]
@@ -82,12 +82,12 @@ def update(
 
 
 @options.subcommand("forget")
-@click.argument("ids", metavar="ID...", nargs=-1, required=True)
-def forget(ids: tuple[str, ...]) -> None:
+@click.argument("id", metavar="ID...", nargs=-1, required=True)
+def forget(id: tuple[str, ...]) -> None:
     """Hide memories. `restore` brings one back."""
-    hidden = options.open_well().forget(ids)
+    hidden = options.open_well().forget(id)
     lines = [f"Forgotten. To undo: dreamwell restore {memory.id}" for memory in hidden]
-    show(hidden if len(ids) > 1 else hidden[0], lines)
+    show(hidden if len(id) > 1 else hidden[0], lines)
 
 
 @options.subcommand("restore")
@@ -99,26 +99,26 @@ def restore(id: str) -> None:
 
 
 @options.subcommand("erase")
-@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.argument("id", metavar="[ID]...", nargs=-1)
 @options.scope_option("Erase this whole scope.")
 @click.option("--scope-prefix", metavar="TEXT", help="Erase every scope that starts with this.")
 @click.option("--session", help="Erase this whole conversation.")
 @click.option("--yes", is_flag=True, help="Do not ask first, as it does on a terminal.")
 def erase(
-    ids: tuple[str, ...],
+    id: tuple[str, ...],
     scope: str | None,
     scope_prefix: str | None,
     session: str | None,
     yes: bool,
 ) -> None:
     """Destroy every trace of memories, scopes or a session."""
-    if bool(ids) == any(each is not None for each in (scope, scope_prefix, session)):
+    if bool(id) == any(each is not None for each in (scope, scope_prefix, session)):
         raise click.UsageError("Give either an ID, or --scope, --session or both.")
-    if not ids and not yes and sys.stdin.isatty():
+    if not id and not yes and sys.stdin.isatty():
         click.confirm("Erase all of it? This cannot be undone.", abort=True, err=True)
     well = options.open_well()
     gone = {scope, *(well.scope_names(scope_prefix) if scope_prefix and not scope else ())}
-    erased = well.erase(ids or None, scope=scope, scope_prefix=scope_prefix, session=session)
+    erased = well.erase(id or None, scope=scope, scope_prefix=scope_prefix, session=session)
     tokens = well.tokens() if session is None and well.allowed_scopes is None else []
     left = [token for token in tokens if not gone.isdisjoint(token.scopes or ())]
     offers = [f"A token still reaches it; `dreamwell token revoke {t.id}` ends that." for t in left]

@@ -6,7 +6,8 @@ from typing import Any
 from fastapi import Response
 from pydantic import BaseModel, Field, create_model
 
-from dreamwell import Counts, Memory, fields
+from dreamwell import AccessDenied, Counts, Dreamwell, Memory, fields
+from dreamwell.results import Extraction
 from dreamwell.web.api.routing import Arguments, ById, Router, Well
 from dreamwell.web.replies import reply
 
@@ -65,6 +66,27 @@ class Messages(Arguments):
 def remember_messages(well: Well, chat: Messages) -> Response:
     """Store chat messages as the next turns of a session."""
     return reply(well.remember_messages(**chat.given()))
+
+
+class Extracting(Arguments):
+    scope: str | list[str] | None = None
+    session: str | None = None
+    instructions: str | None = None
+
+
+@router.takes("extract", Extraction)
+def extract(well: Well, which: Extracting) -> Response:
+    """Have the server's LLM draw facts from the turns that it has not read."""
+    refuse_a_command(well)
+    return reply(well.extract(**which.given()))
+
+
+def refuse_a_command(well: Dreamwell) -> None:
+    if well.settings.llm.command:
+        raise AccessDenied(
+            "This server's LLM is a command, which no request may start; wait for its upkeep, or "
+            "run `dreamwell extract` there."
+        )
 
 
 class Changes(Fields, ById):  # type: ignore[misc]
