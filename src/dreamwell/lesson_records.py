@@ -14,15 +14,13 @@ from dreamwell.ids import new_id
 from dreamwell.records import LESSON_TYPES, STATES, Memory
 from dreamwell.store.filters import Filter, Scopes
 from dreamwell.store.paging import memories_in
+from dreamwell.store.parts import LESSON_COUNTS, RECENT
 from dreamwell.store.protocol import Reader
 from dreamwell.text.dates import When
 
-_COUNTS = ("successes", "partials", "failures")
 _EVIDENCE = 10
 
 WORTH = {"success": 1.0, "partial": 0.5, "failure": 0.0}
-RECENT = 40
-"""How many outcomes are kept one by one. Older ones have next to no weight left."""
 
 
 class Outcome(NamedTuple):
@@ -99,7 +97,7 @@ def outcome_of(attempt: Memory) -> Outcome | None:
 
 
 def tally_of(lesson: Memory) -> Tally:
-    counts = (lesson.metadata.get(name) for name in _COUNTS)
+    counts = (lesson.metadata.get(name) for name in LESSON_COUNTS)
     successes, partials, failures = (n if type(n) is int and 0 < n < 2**53 else 0 for n in counts)
     recent = (Outcome(*each) for each in _list(lesson, "recent") if _is_outcome(each))
     return Tally(successes, partials, failures, tuple(recent))
@@ -118,7 +116,7 @@ def with_metadata(memory: Memory, **values: Any) -> Memory:
 def with_tally(lesson: Memory, tally: Tally, evidence: Iterable[str], now: datetime) -> Memory:
     return with_metadata(
         replace(lesson, updated_at=now),
-        **dict(zip(_COUNTS, map(int, tally[:3]), strict=True)),
+        **dict(zip(LESSON_COUNTS, map(int, tally[:3]), strict=True)),
         recent=[list(outcome) for outcome in tally.recent],
         evidence=sorted(set(evidence))[-_EVIDENCE:],
     )

@@ -72,7 +72,7 @@ class Extraction:
 
 @dataclass(frozen=True, slots=True)
 class Conflict:
-    """Two live memories that likely contradict each other."""
+    """Two live memories that likely contradict each other, or two machines' wordings of one."""
 
     id: str
     older: Memory
@@ -204,6 +204,70 @@ class SyncReport:
     """Edited lines that were stored beside their memories, not over them."""
     exported: int = 0
     """How many memories the block holds now."""
+    errors: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Replicated:
+    """What an exchange did. A change is one memory, or one small record about memories."""
+
+    targets: list[str] = field(default_factory=list)
+    scopes: list[str] = field(default_factory=list)
+    """Those that travel."""
+    all_scopes: bool = False
+    """Whether new scopes will travel too."""
+    sent: int = 0
+    received: int = 0
+    erased: int = 0
+    """The memories that were destroyed here because they were erased elsewhere."""
+    held: int = 0
+    """Those that are only hidden, until their erase is confirmed."""
+    errors: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Peer:
+    """Another store that writes to a folder, as it describes itself."""
+
+    store: str
+    machine: str
+    at: str
+    """When it last wrote, by its own clock."""
+
+
+@dataclass(frozen=True, slots=True)
+class Replica:
+    """A folder or a server that a store replicates with."""
+
+    target: str
+    scopes: list[str] | None
+    """None for all."""
+    encrypted: bool
+    active: bool
+    """False in a copy of the store, until the target is named there again."""
+    at: datetime | None
+    """When changes last went either way."""
+    unsent: int
+    unread: int | None
+    """A folder's files that wait to be read. None for a server, or a folder that is away."""
+    held: int
+    """The store's memories that are hidden until their erase is confirmed."""
+    peers: list[Peer]
+
+
+@dataclass(slots=True)
+class Exchanged:
+    """A server's reply to a replica."""
+
+    store: str
+    """A name that changes when the store is copied or restored, and its serial numbers with it."""
+    scopes: list[str] | None
+    read_only: bool
+    changes: list[dict[str, Any]] = field(default_factory=list)
+    after: int = 0
+    more: bool = False
     errors: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 

@@ -15,7 +15,7 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeGuard, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeGuard, Unpack, overload
 
 from dreamwell import checks
 from dreamwell.activity import Activity
@@ -836,24 +836,52 @@ class Dreamwell:
         target: AnyPath | None = None,
         *,
         scope: str | Iterable[str] | None = None,
-        **options: Any,
-    ) -> Any:
-        """Exchange changes with a folder or a server, now and from now on."""
+        passphrase: str | None = None,
+        token: str | None = None,
+        again: bool = False,
+        erasure: Literal["confirm", "decline"] | None = None,
+    ) -> results.Replicated:
+        """Exchange changes with a folder or a server's address, now and at every `upkeep`.
+
+        The target is remembered with its `scope`, and its `passphrase` or `token`. With no target,
+        it exchanges with all that are remembered. `again` reads and sends everything once more.
+        `erasure` answers a large erase that came in, and has so far only hidden its memories.
+        """
+        from dreamwell.maintenance.backups import scrub_backups
         from dreamwell.replicate.run import replicate
 
-        return replicate(self._engine, target, scope=scope, **options)
+        secrets = {"passphrase": passphrase, "token": token}
+        return replicate(
+            self._engine,
+            scrub_backups,
+            target,
+            scope=scope,
+            again=again,
+            erasure=erasure,
+            **secrets,
+        )
 
-    def replicas(self, **options: Any) -> Any:
-        """Each target and peer, with what is pending."""
+    def replicas(self, *, stop: AnyPath | None = None) -> builtins.list[results.Replica]:
+        """Each target with its peers and what is pending. The target `stop` is forgotten first."""
         from dreamwell.replicate.run import replicas
 
-        return replicas(self._engine, **options)
+        return replicas(self._engine, stop)
 
-    def exchange_changes(self, request: Any) -> Any:
-        """A server's side of `replicate`."""
-        from dreamwell.replicate.run import exchange_changes
+    def exchange_changes(
+        self,
+        changes: Iterable[Mapping[str, Any]] = (),
+        *,
+        after: int | None = None,
+        peer: str = "anybody",
+        format: int = 1,
+    ) -> results.Exchanged:
+        """A server's side of `replicate`: take in `changes`, and give those `after` a number."""
+        from dreamwell.maintenance.backups import scrub_backups
+        from dreamwell.replicate.server import answer
 
-        return exchange_changes(self._engine, request)
+        return answer(
+            self._engine, scrub_backups, format=format, changes=[*changes], after=after, peer=peer
+        )
 
     def share(self, ids: str | Iterable[str] = (), **options: Any) -> Any:
         """Keep a project's team memory in its repository."""

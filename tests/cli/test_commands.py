@@ -61,6 +61,7 @@ def test_every_command_has_a_text_form(shell, well, tmp_path):
         ("rename-scope", "global", "elsewhere"): "Moved",
         ("rename-scope", "elsewhere", "global"): "from elsewhere to global",
         ("sync", "notes"): "exported",
+        ("replicate", "carried"): "0 received",
         ("setup", "cursor", "--dry-run", "--db", "other.db"): "mcpServers",
         ("token", "create", "ana"): "dw_",
         ("conflicts",): "My editor is Zed",

@@ -43,6 +43,7 @@ def fill(well, clock):
     well.update(deploy.id, "We deploy on Tuesdays")
     well.remember("The office is in Bergen", replaces=well.remember("The office is in Oslo").id)
     well.forget(well.remember("A note that was forgotten").id)
+    well.erase(well.remember("A note that was erased").id)
     well.remember("A note that has expired", expires_at="2026-07-01")
     notes = [
         *("Пароли меняем каждый квартал", "배포는 금요일에 한다", "明日は東京で会議があります"),

@@ -36,6 +36,7 @@ def to_format_1(db):
     version = "PRAGMA user_version = 1" if isinstance(db, Path) else "UPDATE format SET version = 1"
     with sql_on(db) as run:
         run("ALTER TABLE memories DROP COLUMN reworded_at")
+        run("DROP TABLE stamps")
         run("""UPDATE revisions SET before = replace(before, '"reworded_at":null,', '')""")
         if isinstance(db, Path):
             run("PRAGMA foreign_keys = on")

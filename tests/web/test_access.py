@@ -1,11 +1,13 @@
 """Every route and every tool, with no token, one that only reads, and one for another scope."""
 
 import json
+import os
 from types import SimpleNamespace
 
 import pytest
 from servers import ChatModel
 
+from dreamwell import Dreamwell
 from dreamwell.mcp.tools import TOOLS
 from dreamwell.store.filters import EVERYTHING
 from dreamwell.web.hosts import Hosts
@@ -41,6 +43,13 @@ def seeded(well, clock):
         conflict=theirs.conflicts()[0].id,
         topic=theirs.topics()[0].id,
     )
+
+
+def news():
+    """A replica's change in their scope."""
+    with Dreamwell(":memory:", model="none", config={}) as replica:
+        replica.remember("From a replica", scope="theirs", key=os.urandom(4).hex())
+        return replica.exchange_changes(after=0).changes
 
 
 def calls(it):
@@ -88,6 +97,10 @@ def calls(it):
         "feedback": [({"lesson_id": it.lesson, "success": False}, 404)],
         "dream": [(there, 403)],
         "distill": [(there, 403)],
+        "exchange_changes": [
+            ({"changes": news()}, 200),
+            ({"changes": news(), "scope": ["theirs"]}, 403),
+        ],
         "erase": [({"id": it.gone}, 404), ({"session": "talk"}, 200), (there, 403)],
     }
     return reads, writes

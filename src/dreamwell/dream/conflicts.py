@@ -1,6 +1,7 @@
 """Contradictions are for their owner to settle: Dream retires neither side."""
 
 from dreamwell.checks import check_choice, check_name
+from dreamwell.dream.rivals import choose, open_rivalries, reopen_rivalry
 from dreamwell.engine import Engine
 from dreamwell.errors import NotFound
 from dreamwell.results import Change, Conflict, Report
@@ -17,6 +18,7 @@ def conflicts(engine: Engine, scopes: Scopes) -> list[Conflict]:
     """The conflicts whose sides are both live, the latest first."""
     now = engine.now()
     found = engine.store.read(lambda reader: _open(reader, reader.ledger(ledger.CONFLICT, scopes)))
+    found += engine.store.read(lambda reader: open_rivalries(reader, scopes))
     current = [c for c in found if not c.older.expired(now) and not c.newer.expired(now)]
     return sorted(current, key=lambda c: (c.newer.created_at, c.newer.id), reverse=True)
 
@@ -28,6 +30,8 @@ def resolve(engine: Engine, id: str, keep: str) -> Conflict:
     def settle(edits: Edits) -> Conflict:
         entries = edits.writer.ledger(ledger.CONFLICT, keys=[id])
         if not (found := _open(edits.writer, entries)):
+            if rivalry := choose(edits, id, keep):
+                return rivalry
             raise NotFound(f"There is no open contradiction {id!r}; `conflicts` lists them.")
         older, newer = found[0].older, found[0].newer
         edits.writer.delete_ledger(entries)
@@ -49,7 +53,7 @@ def reopen(engine: Engine, id: str) -> Report | None:
 
     def work(edits: Edits) -> Report | None:
         if not (entries := edits.writer.ledger(ledger.RESOLVED, keys=[id])):
-            return None
+            return reopen_rivalry(edits, id)
         entry = entries[0]
         older, newer = map(edits.require, entry.about)
         for side, other in ((older, newer), (newer, older)):

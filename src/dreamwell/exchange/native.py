@@ -40,8 +40,8 @@ def exported_lines(reader: Reader, where: Filter) -> Iterator[list[str]]:
 
 
 def _lines(memory: Memory, revisions: list[Revision], entries: list[LedgerEntry]) -> Iterator[str]:
-    histories = _in_parts([to_json(revision._asdict()) for revision in revisions])
-    ledgers = _in_parts([entry._asdict() for entry in entries])
+    histories = in_parts([to_json(revision._asdict()) for revision in revisions], _BYTES_OF_A_PART)
+    ledgers = in_parts([entry._asdict() for entry in entries], _BYTES_OF_A_PART)
     for history, ledger in zip_longest(histories, ledgers):
         parts = {"history": history, "ledger": ledger}
         record = memory.to_json() | {name: part for name, part in parts.items() if part}
@@ -51,14 +51,14 @@ def _lines(memory: Memory, revisions: list[Revision], entries: list[LedgerEntry]
         yield json.dumps(record, ensure_ascii=False) + "\n"
 
 
-def _in_parts(items: list[Any]) -> list[list[Any]]:
+def in_parts(items: list[Any], limit: int) -> list[list[Any]]:
     parts: list[list[Any]] = [[]]
-    room = _BYTES_OF_A_PART
+    room = limit
     for item in items:
         size = len(json.dumps(item, ensure_ascii=False).encode())
         if size > room and parts[-1]:
             parts.append([])
-            room = _BYTES_OF_A_PART
+            room = limit
         parts[-1].append(item)
         room -= size
     return parts
@@ -80,8 +80,8 @@ def native_draft(record: object, *, masking: bool) -> Draft:
     draft = draft_of(fields, masking=masking)
     try:
         return draft._replace(
-            history=tuple(_revision(each, masking) for each in history),
-            ledger=tuple(_entry(each) for each in ledger),
+            history=tuple(revision_from(each, masking) for each in history),
+            ledger=tuple(entry_from(each) for each in ledger),
         )
     except (KeyError, TypeError) as error:
         raise InvalidInput('Its "history" or "ledger" is not as exported; remove it.') from error
@@ -96,17 +96,20 @@ def in_scope(draft: Draft, scope: str) -> Draft:
     )
 
 
-def _revision(record: Mapping[str, Any], masking: bool) -> Revision:
-    fields = draft_of(record["before"], masking=masking).fields
-    before = Memory(**{name: fields[name] for name in MEMORY_FIELDS if name in fields})
+def memory_from(record: Mapping[str, Any], masking: bool) -> Memory:
+    fields = draft_of(record, masking=masking).fields
+    return Memory(**{name: fields[name] for name in MEMORY_FIELDS if name in fields})
+
+
+def revision_from(record: Mapping[str, Any], masking: bool) -> Revision:
     return Revision(
         RECORD_FIELDS["updated_at"].check("at", record["at"]),
         check_name("change", record["change"]),
-        before,
+        memory_from(record["before"], masking),
     )
 
 
-def _entry(record: Mapping[str, Any]) -> LedgerEntry:
+def entry_from(record: Mapping[str, Any]) -> LedgerEntry:
     kind, scope = check_name("kind", record["kind"]), record["scope"]
     if not policy_of(kind).exported:
         raise KeyError(kind)  # a file must not bring in a token, say

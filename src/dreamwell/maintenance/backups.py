@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from dreamwell.settings import is_file_address
 from dreamwell.store import ledger
 from dreamwell.store.copy import copy_all
 from dreamwell.store.filters import EVERYTHING
+from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.paging import batched, memories_in
 from dreamwell.store.protocol import Reader, Store, Writer
 from dreamwell.store.sqlite import overwrite
@@ -115,9 +117,10 @@ def restore_backup(engine: Engine, path: Path) -> int:
             if problems := backup.damage():
                 raise InvalidInput(f"{path} is damaged; choose another backup. {problems[0]}")
             _carry_tokens(engine.store, backup)
+            targets = _carry_replication(engine, replace(engine, store=backup, _shared={}))
             memories = backup.read(lambda reader: reader.census().memories)
             if file is None:
-                backup.read(lambda reader: engine.store.write(partial(_refill, reader)))
+                backup.read(lambda reader: engine.store.write(partial(_refill, reader, targets)))
         if file:
             former = _new_name(engine, file, "before-restore")
             overwrite.overwrite(_writable(engine, file), draft, former, engine.settings.sqlite)
@@ -237,13 +240,29 @@ def _carry_tokens(store: Store, backup: Store) -> None:
         backup.write(swap)
 
 
-def _refill(backup: Reader, writer: Writer) -> None:
+def _carry_replication(present: Engine, backup: Engine) -> list[LedgerEntry]:
+    """Give the backup the store's erasures and targets. Returns the targets."""
+    from dreamwell.replicate.restored import carry_erasures, rejoin, targets_afresh
+
+    try:
+        targets = targets_afresh(present)
+        carry_erasures(present, backup)
+    except Damaged:  # its replicas know of the erasures too
+        targets = []
+    targets = targets or targets_afresh(backup)
+    backup.store.write(partial(rejoin, targets))
+    return targets
+
+
+def _refill(backup: Reader, targets: list[LedgerEntry], writer: Writer) -> None:
     """For a store without a file: empty it and copy the backup in, as one transaction."""
+    writer.drop_stamps(None)  # else the deletions would travel
     for ids in batched([memory.id for memory in memories_in(writer, EVERYTHING)]):
         writer.delete(ids)
     for model in writer.models():
         writer.drop_vectors(model)
     copy_all(backup, cast(Store, _OneTransaction(writer)), lambda _done: None)
+    writer.put_ledger(targets)
 
 
 class _OneTransaction:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from functools import partial
 from operator import methodcaller
 from typing import Any
 
@@ -13,7 +14,7 @@ from dreamwell.engine import Engine
 from dreamwell.errors import DreamwellError, log
 from dreamwell.extract.run import extract_when_due
 from dreamwell.learn.distill import distill_when_due
-from dreamwell.maintenance.backups import back_up_when_due, finish_scrub
+from dreamwell.maintenance.backups import back_up_when_due, finish_scrub, scrub_backups
 from dreamwell.maintenance.reindex import rebuild_stale_terms
 from dreamwell.replicate.run import replicate_when_due
 from dreamwell.store.ledger import POLICIES
@@ -62,7 +63,7 @@ def _drop_old_entries(engine: Engine) -> int:
 # In order. Each decides for itself whether it is due, and returns what it did as JSON data.
 _CHORES: dict[str, Callable[[Engine], Any]] = {
     "reindexed": rebuild_stale_terms,
-    "replicated": replicate_when_due,
+    "replicated": partial(replicate_when_due, after_erase=scrub_backups),
     "extracted": extract_when_due,
     "model": improve_model,
     "embedded": backfill,

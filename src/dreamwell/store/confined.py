@@ -22,9 +22,11 @@ from dreamwell.store.protocol import (
     Order,
     Reader,
     Revision,
+    StampRow,
     Store,
     Writer,
 )
+from dreamwell.store.stamp_table import scope_code
 
 if TYPE_CHECKING:
     from dreamwell.store.corpus import Array, Corpus, IndexRow
@@ -63,6 +65,10 @@ class ConfinedStore:
         return self._store.write(
             lambda writer: work(_ConfinedWriter(writer, self._scopes)), durable=durable
         )
+
+    def number_changes(self) -> str:
+        # Allowed in any view: it shows and changes no memory, and an exchange depends on it.
+        return self._store.number_changes()
 
     def size(self) -> int:
         return self._whole_store().size()
@@ -203,6 +209,25 @@ class _ConfinedReader:
         # Numbers never come from a caller: only from `index_rows`, which is confined.
         return self._reader.index_vectors(model, numbers)
 
+    def stamps(self, names: Sequence[str]) -> dict[str, StampRow]:
+        found = self._reader.stamps(names)
+        visible = {row.name: row for row in self._visible_stamps(found.values())}
+        return {name: visible.get(name, StampRow(name, (), {})) for name in found}
+
+    def stamps_after(self, serial: int, limit: int) -> tuple[list[StampRow], int]:
+        rows, last = self._reader.stamps_after(serial, limit)
+        return self._visible_stamps(rows), last
+
+    def unnumbered_stamps(self, limit: int) -> list[StampRow]:
+        return self._visible_stamps(self._reader.unnumbered_stamps(limit))
+
+    def preceding_turns(self, ids: Sequence[str]) -> dict[str, str | None]:
+        return self._reader.preceding_turns(list(self.get(ids)))
+
+    def _visible_stamps(self, rows: Iterable[StampRow]) -> list[StampRow]:
+        codes = set(map(scope_code, self._scopes or ()))
+        return [row for row in rows if self._scopes is None or codes.intersection(row.scopes)]
+
 
 class _ConfinedWriter(_ConfinedReader):
     def __init__(self, writer: Writer, scopes: Scopes) -> None:
@@ -251,3 +276,22 @@ class _ConfinedWriter(_ConfinedReader):
     def delete_ledger(self, entries: Sequence[LedgerEntry]) -> None:
         self._within(entry.scope for entry in entries)
         self._writer.delete_ledger(entries)
+
+    def reorder_turns(self, ids: Sequence[str]) -> None:
+        self._require_own(ids)
+        self._writer.reorder_turns(ids)
+
+    def put_stamps(self, rows: Sequence[StampRow]) -> None:
+        if len(self._visible_stamps(rows)) < len(rows):
+            _refuse_whole_store()
+        self._writer.put_stamps(rows)
+
+    def drop_stamps(self, names: Sequence[str] | None) -> None:
+        if self._scopes is not None:
+            _refuse_whole_store()
+        self._writer.drop_stamps(names)
+
+    def number_stamps(self, after: int, limit: int) -> int:
+        if self._scopes is not None:
+            _refuse_whole_store()
+        return self._writer.number_stamps(after, limit)

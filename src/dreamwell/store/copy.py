@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import methodcaller
 from typing import NamedTuple
 
 from dreamwell.errors import StoreError
 from dreamwell.store.filters import EVERYTHING
 from dreamwell.store.ledger import NOT_COPIED, UNFINISHED_COPY, LedgerEntry
-from dreamwell.store.paging import pages_in
+from dreamwell.store.paging import PAGE, batched, pages_in
 from dreamwell.store.protocol import Census, Chunk, Indexed, Reader, Revision, Store, Writer
+from dreamwell.store.stamp_table import HEAD
 
 
 class _Page(NamedTuple):
@@ -27,6 +29,7 @@ def copy_all(source: Reader, target: Store, advance: Callable[[int], object]) ->
         advance(len(ids))
     for scope in sorted({*census.ledger, *target.read(lambda reader: reader.census().ledger)}):
         target.write(partial(_put_ledger, scope, source.ledger(None, (scope,))), durable=False)
+    _copy_stamps(source, target)
     wanted, found = counts_of(census), counts_of(target.read(lambda reader: reader.census()))
     if wrong := [f"{found[n]:,} {n}, not {wanted[n]:,}" for n in wanted if found[n] != wanted[n]]:
         raise StoreError(
@@ -35,6 +38,17 @@ def copy_all(source: Reader, target: Store, advance: Callable[[int], object]) ->
             "`dreamwell doctor --repair` on the source."
         )
     return census
+
+
+def _copy_stamps(source: Reader, target: Store) -> None:
+    """They come last, and the head after all others, since with it the target stamps its writes."""
+    target.write(methodcaller("drop_stamps", None), durable=False)
+    serial = 0
+    while rows := source.stamps_after(serial, PAGE)[0]:
+        target.write(methodcaller("put_stamps", rows), durable=False)
+        serial = rows[-1].serial or 0
+    for rows in batched([*source.unnumbered_stamps(2**62), *source.stamps([HEAD]).values()]):
+        target.write(methodcaller("put_stamps", rows), durable=False)
 
 
 def counts_of(census: Census) -> dict[str, int]:

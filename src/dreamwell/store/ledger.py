@@ -51,6 +51,7 @@ def _kind(name: str, policy: Policy) -> str:
 
 
 _PART_OF_A_MEMORY = Policy(exported=True, of_memory=True, replicated=True)
+_WORKED_OUT_HERE = Policy(exported=True, of_memory=True)
 _OWNERS_DECISION = Policy(exported=True, replicated=True)
 _HISTORY = Policy(exported=True)
 _OF_THIS_STORE = Policy()
@@ -61,7 +62,7 @@ USE = _kind("use", _PART_OF_A_MEMORY)  # an occasion on which a memory helped
 RESTATED = _kind("restated", _PART_OF_A_MEMORY)  # when it was last said again in the same words
 CONFLICT = _kind("conflict", _PART_OF_A_MEMORY)  # about the older and the newer side
 APART = _kind("apart", _PART_OF_A_MEMORY)  # two memories that are never merged or linked
-EARNED = _kind("earned", _PART_OF_A_MEMORY)  # the protection from Dream, and that from the owner
+EARNED = _kind("earned", _WORKED_OUT_HERE)  # the protection from Dream, and that from the owner
 SUMMARY = _kind("summary", _PART_OF_A_MEMORY)  # about a summary, then all that it quotes
 SOURCE = _kind("source", _PART_OF_A_MEMORY)  # about a memory, then one turn that it came from
 ORPHAN = _kind("orphan", _PART_OF_A_MEMORY)  # a turn that said what an erased memory did
@@ -78,8 +79,8 @@ DREAM_LEASE = _kind("dream-lease", _DERIVED)
 TOPICS = _kind("topics", _DERIVED_FROM_SCOPE)  # a scope's tree
 TOPIC_INDEX = _kind("topic-index", _DERIVED_FROM_SCOPE)  # their centres and members
 
-CAPTURED = _kind("captured", _OWNERS_DECISION)  # a mark for each turn that was ever read
-LEARNED_FROM = _kind("learned-from", _OWNERS_DECISION)  # the same, for each entry passed on
+CAPTURED = _kind("captured", _HISTORY)  # a mark for each turn that was ever read
+LEARNED_FROM = _kind("learned-from", _HISTORY)  # the same, for each entry passed on
 CAPTURE_SWITCH = _kind("capture-switch", _OWNERS_DECISION)
 CAPTURE_OFFSET = _kind("capture-offset", _OF_THIS_STORE)  # how far a transcript has been read
 PROJECT_NAME = _kind("project-name", _OWNERS_DECISION)  # a name of a repository, and its scope
@@ -94,6 +95,16 @@ EXTRACTION_QUEUE = _kind("extraction-queue", _OF_THIS_STORE)  # a turn that upke
 EXTRACTION_LEASE = _kind("extraction-lease", _DERIVED)
 LLM_USAGE = _kind("llm-usage", Policy(kept_days=90))  # the tokens of one day
 REQUEST = _kind("request", Policy(copied=False, kept_days=1))  # a remote write, so it happens once
+
+REPLICA = _kind("replica", _DERIVED)  # a target, and how far the exchange with it has come
+UNSETTLED = _kind("unsettled", _OF_THIS_STORE)  # a memory that came in, and may have a twin here
+HELD = _kind("held", _OF_THIS_STORE)  # a memory that was erased elsewhere, and is hidden here
+RIVALLED = _kind("rivalled", _WORKED_OUT_HERE)  # a memory with a rival wording in its history
+TWINS = _kind("twins", _PART_OF_A_MEMORY)  # about a copy from another machine, then what it joined
+CHOSEN = _kind("chosen", _PART_OF_A_MEMORY)  # which of two rival wordings the owner kept
+SHARED = _kind("shared", _OF_THIS_STORE)  # ties a memory to its file in a repository
+SHARED_ONCE = _kind("shared-once", _OF_THIS_STORE)  # a mark for each such file, to outlast `erase`
+SHARED_CLONE = _kind("shared-clone", _OF_THIS_STORE)  # a working tree whose user has joined
 
 MODEL_CHOICE = _kind("model choice", _OF_THIS_STORE)
 CALIBRATION = _kind("calibration", _OF_THIS_STORE)

@@ -56,6 +56,19 @@ class Chunk(NamedTuple):
     """Little-endian float32 of unit length."""
 
 
+class StampRow(NamedTuple):
+    """What replication knows of one memory or ledger entry. `stamp_table` has the details."""
+
+    name: str
+    """From `memory_name` or `entry_name`."""
+    scopes: tuple[str, ...]
+    """From `scope_code`. A tombstone has every scope that its memory was ever in."""
+    value: dict[str, Any]
+    origin: str = ""
+    """The peer that sent it just as it is, and so need not be sent it."""
+    serial: int | None = None
+
+
 class Census(NamedTuple):
     memories: int
     revisions: int
@@ -151,6 +164,18 @@ class Reader(Protocol):
     def index_vectors(self, model: str, numbers: Sequence[int]) -> tuple[Array, Array]:
         """The owner of each chunk, rising, and the chunks' float32 vectors."""
 
+    def stamps(self, names: Sequence[str]) -> dict[str, StampRow]:
+        """Replication's rows by name. One outside a scoped view has no scopes and no value."""
+
+    def stamps_after(self, serial: int, limit: int) -> tuple[list[StampRow], int]:
+        """The next numbered rows in order, and where to go on: `serial` again at the end."""
+
+    def unnumbered_stamps(self, limit: int) -> list[StampRow]:
+        """The rows that were written since `Store.number_changes`, oldest first."""
+
+    def preceding_turns(self, ids: Sequence[str]) -> dict[str, str | None]:
+        """For those that are turns of a session, in their order, the turn that each follows."""
+
 
 class Writer(Reader, Protocol):
     """One transaction, which reads its own writes. Every change to a memory is logged."""
@@ -174,6 +199,18 @@ class Writer(Reader, Protocol):
 
     def delete_ledger(self, entries: Sequence[LedgerEntry]) -> None: ...
 
+    def reorder_turns(self, ids: Sequence[str]) -> None:
+        """Put the last turns of one session into this order, as if they were written now."""
+
+    def put_stamps(self, rows: Sequence[StampRow]) -> None:
+        """They stand for all that this transaction has done so far to what they are about."""
+
+    def drop_stamps(self, names: Sequence[str] | None) -> None:
+        """None drops them all, after which the store is one that has never replicated."""
+
+    def number_stamps(self, after: int, limit: int) -> int:
+        """Give unnumbered rows the next serial numbers. Returns the last one given."""
+
 
 class Store(Protocol):
     """Safe across threads and processes.
@@ -190,6 +227,12 @@ class Store(Protocol):
 
     def write(self, work: Callable[[Writer], T], *, durable: bool = True) -> T:
         """All or nothing, as if no one else were writing. Derived data need not be `durable`."""
+
+    def number_changes(self) -> str:
+        """Get ready for an exchange, and return the name by which other stores know this one.
+
+        The first call stamps all that the store holds. From then on, every write is stamped.
+        """
 
     def size(self) -> int:
         """The store's size in bytes."""

@@ -15,6 +15,9 @@ from dreamwell.store.protocol import Reader, Revision, Store
 
 BACKFILLED = "backfilled"
 """The change of a revision whose wording was never the present one: it arrived too late."""
+RIVAL = "rival"
+"""The change of a revision whose wording lost to one that another machine wrote meanwhile."""
+ASIDES = (BACKFILLED, RIVAL)
 
 
 class Wording(NamedTuple):
@@ -33,9 +36,9 @@ def wordings(
     memory: Memory, revisions: Sequence[Revision], successor: Memory | None = None
 ) -> list[Wording]:
     """A memory's wordings in the order in which they were said. The last is its own."""
-    changes = [each for each in revisions if each.change != BACKFILLED]
+    changes = [each for each in revisions if each.change not in ASIDES]
     *earlier, present = _last_of_each_text(memory, changes)
-    backfilled = (each.before for each in revisions if each.change == BACKFILLED)
+    backfilled = (each.before for each in revisions if each.change in ASIDES)
     earlier += [Wording(old, old.said_at, None) for old in backfilled]
     said = [*sorted(earlier, key=lambda each: each.since), present]
     ends = [*(each.since for each in said[1:]), _retired_at(present.memory, changes, successor)]

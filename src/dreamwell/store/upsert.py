@@ -76,6 +76,16 @@ def plan_upsert(
     return puts
 
 
+def reordering(
+    ids: Sequence[str], stored: Mapping[str, Stored], new_numbers: Iterator[int]
+) -> list[tuple[int, int, int]]:
+    """Each turn's new place, its new number and its old one. The turns trade their places."""
+    places = sorted(stored[id].place for id in ids)
+    return [
+        (place, next(new_numbers), stored[id].number) for id, place in zip(ids, places, strict=True)
+    ]
+
+
 def changed_totals(
     added: Iterable[Indexed], removed: Iterable[Stored]
 ) -> list[tuple[str, str, int, int]]:

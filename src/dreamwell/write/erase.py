@@ -1,7 +1,7 @@
 """The one operation that destroys: memories, and all that was made from them."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from dreamwell import lesson_records
@@ -14,12 +14,16 @@ from dreamwell.store.confined import confine
 from dreamwell.store.filters import EVERYTHING, Filter, Scopes
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.paging import batched, memories_in, pages_in
-from dreamwell.store.protocol import Reader, Writer
+from dreamwell.store.protocol import Reader, Revision, Writer
+from dreamwell.store.tombstones import bury, cut
 from dreamwell.text.characters import forget_cached_text
 from dreamwell.text.secrets import mask_name
 from dreamwell.write.edits import Edits, edit
 from dreamwell.write.provenance import came_from, rests_only_on
 from dreamwell.write.redact import redact, versions_of
+
+JOINED = "joined"
+"""The change by which a memory became one with its twin from another machine."""
 
 _Traces = dict[str, list[Memory]]
 """For a memory that stays, the erased versions and memories of which it still holds something."""
@@ -45,6 +49,17 @@ def erase(
 
     if not (counts := [count for count in edit(engine, work) if count is not None]):
         return None
+    scrub(engine)
+    return sum(counts)
+
+
+def erase_chosen(engine: Engine, choose: Callable[[Edits], Sequence[str]]) -> int:
+    """Erase the ids that `choose` gives in the same transaction. The caller must `scrub`."""
+    return edit(engine, lambda edits: _erase_named(edits, ids) if (ids := choose(edits)) else 0)
+
+
+def scrub(engine: Engine) -> None:
+    """Rid the caches and the file of what was deleted."""
     engine.models.forget_queries()
     forget_cached_text()
     try:
@@ -55,7 +70,6 @@ def erase(
         raise StoreError(
             f"Erased, but traces stay on disk until `dreamwell compact` succeeds. {error}"
         ) from error
-    return sum(counts)
 
 
 def _erase_named(edits: Edits, ids: Sequence[str]) -> int:
@@ -119,14 +133,27 @@ def _destroy(edits: Edits, ids: set[str], traces: _Traces, scopes: Scopes, *, by
     edits.note(*_orphans(writer, doomed))
     for id in traces.keys() - doomed:
         visited |= redact(edits, id, traces[id])
+    for lesson in lessons:
+        cut(writer, lesson, versions_of(writer, lesson.id))
     for batch in batched(sorted(doomed)):
+        homes = _homes(writer, set(batch) - {lesson.id for lesson in lessons})
         writer.delete(batch)
+        bury(writer, homes)
     for kind in ledger.OF_WHOLE_SCOPE:  # a topic's label may hold a word of what has moved away
         writer.delete_ledger(writer.ledger(kind, tuple(visited)))
     _scrub_journal(writer, doomed | traces.keys())
     for lesson in lessons:
         edits.put(lesson)
     return len(doomed) - len(lessons)
+
+
+def _homes(reader: Reader, ids: set[str]) -> dict[str, set[str]]:
+    """The scopes that each memory has been in: a replica of any of them may hold it."""
+    revisions = reader.revisions(list(ids))
+    return {
+        id: {memory.scope, *(each.before.scope for each in revisions.get(id, ()))}
+        for id, memory in sorted(reader.get(list(ids)).items())
+    }
 
 
 def _derived(reader: Reader, doomed: set[str], traces: _Traces) -> set[str]:
@@ -172,8 +199,13 @@ def _trace_merges(reader: Reader, doomed: set[str], traces: _Traces) -> set[str]
 def _with_copies(reader: Reader, ids: set[str]) -> set[str]:
     """The ids, and the memories that are merged with them."""
     scopes = tuple({m.scope for some in batched(ids) for m in reader.get(some).values()})
-    families = _families(reader, scopes) if ids else ()
-    return ids.union(*(family for family in families if not family.isdisjoint(ids)))
+    families = list(_families(reader, scopes)) if ids else []
+    found = set[str]()
+    while new := ids - found:
+        found |= new
+        twins = (entry.about for entry in reader.ledger(ledger.TWINS, about=list(new)))
+        ids = found.union(*twins, *(family for family in families if not family.isdisjoint(new)))
+    return found
 
 
 def _families(reader: Reader, scopes: tuple[str, ...]) -> Iterator[set[str]]:
@@ -183,8 +215,7 @@ def _families(reader: Reader, scopes: tuple[str, ...]) -> Iterator[set[str]]:
     for memories in pages_in(reader, where):
         replaced = {m.id: m.replaced_by for m in memories if m.replaced_by}
         for id, revisions in reader.revisions(list(replaced)).items():
-            endings = [r.change for r in revisions if r.change in ("merged", "replaced")]
-            if endings[-1:] == ["merged"]:
+            if is_merged_away(revisions):
                 successors[id] = replaced[id]
         # A table carries no history, but the survivor still names its copies.
         for heir in reader.get(list(replaced.values())).values():
@@ -196,6 +227,12 @@ def _families(reader: Reader, scopes: tuple[str, ...]) -> Iterator[set[str]]:
             chain.append(successors[chain[-1]])
         families.setdefault(chain[-1], set()).update(chain)
     yield from families.values()
+
+
+def is_merged_away(history: Sequence[Revision]) -> bool:
+    """Whether a retired memory is a copy of its successor, and was not merely replaced by it."""
+    endings = [each.change for each in history if each.change in ("merged", JOINED, "replaced")]
+    return bool(endings) and endings[-1] != "replaced"
 
 
 def _scrub_journal(writer: Writer, ids: Collection[str]) -> None:

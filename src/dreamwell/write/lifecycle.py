@@ -11,7 +11,7 @@ from dreamwell.fields import CLEARABLE
 from dreamwell.records import Memory, Version
 from dreamwell.store import ledger
 from dreamwell.store.protocol import Reader
-from dreamwell.store.timeline import BACKFILLED
+from dreamwell.store.timeline import ASIDES
 from dreamwell.write.drafts import draft_of_changes, masking_notices
 from dreamwell.write.edits import Edits, edit
 from dreamwell.write.remember import should_mask
@@ -51,6 +51,8 @@ def forget(engine: Engine, id: str) -> Memory:
 def restore(engine: Engine, id: str) -> Memory:
     def apply(edits: Edits) -> Memory:
         old = edits.require(id)
+        twins = edits.writer.ledger(ledger.TWINS, keys=[id], about=[id])
+        edits.writer.delete_ledger(twins)  # it is a memory of its own again
         expiry = None if old.expired(edits.now) else old.expires_at
         return edits.change(old, "restored", state="live", replaced_by=None, expires_at=expiry)
 
@@ -70,13 +72,13 @@ def history(engine: Engine, id: str) -> list[Version]:
     if id not in found:
         raise not_found(id)
     # A revision holds the memory before its change; a version shows it after.
-    changes = [each for each in revisions if each.change != BACKFILLED]
+    changes = [each for each in revisions if each.change not in ASIDES]
     memories = [*(change.before for change in changes), found[id]]
     events = [(memories[0].created_at, "created"), *((r.at, r.change) for r in changes)]
     versions = [Version(*event, memory) for event, memory in zip(events, memories, strict=True)]
-    for old in (each.before for each in revisions if each.change == BACKFILLED):
+    for _, change, old in (each for each in revisions if each.change in ASIDES):
         place = sum(each.memory.said_at <= old.said_at for each in versions[:-1])
-        versions.insert(place, Version(old.said_at, BACKFILLED, old))
+        versions.insert(place, Version(old.said_at, change, old))
     return versions
 
 

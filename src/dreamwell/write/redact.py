@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from dreamwell.records import Memory, merged_ids
 from dreamwell.store.protocol import Reader
+from dreamwell.store.tombstones import cut
 from dreamwell.write.edits import Edits
 
 
@@ -30,6 +31,8 @@ def redact(edits: Edits, id: str, erased: Sequence[Memory]) -> set[str]:
         for revision in edits.writer.revisions([id]).get(id, ())
         if revision.before not in erased and revision.before.text not in texts
     ]
+    remaining = [each.before for each in kept]
+    cut(edits.writer, memory, [each for each in earlier if each not in remaining])
     edits.writer.drop_revisions([id])
     edits.add_history(kept)
     edits.put(_without(memory, erased, untouched))

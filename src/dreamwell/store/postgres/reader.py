@@ -39,6 +39,7 @@ from dreamwell.store.rows import (
     paging,
     revisions_of,
 )
+from dreamwell.store.stamp_table import StampReader
 
 WITH_ID = "digest_of(id) = ANY(?)"
 TERMS = """(SELECT array_to_string(terms, ' ') FROM terms
@@ -55,7 +56,7 @@ class StoredModel(NamedTuple):
     width: int
 
 
-class PostgresReader:
+class PostgresReader(StampReader):
     def __init__(self, connection: Connection, exact_up_to: int) -> None:
         self.connection = connection
         self.exact_up_to = exact_up_to

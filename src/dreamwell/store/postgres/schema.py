@@ -193,6 +193,17 @@ MIGRATIONS = (
     -- "*" stood for a whole scope, but is also an id that a caller may choose.
     UPDATE ledger SET about = '{}' WHERE kind IN ('shown', 'dream-roster', 'topics', 'topic-index');
 
+    CREATE TABLE stamps (
+        name text COLLATE "C" PRIMARY KEY,
+        scopes text NOT NULL,
+        origin text NOT NULL,
+        written bigint NOT NULL,
+        serial bigint,
+        value text NOT NULL
+    );
+    CREATE INDEX stamps_in_order ON stamps (serial, written);
+    ALTER TABLE stamps ALTER value SET STATISTICS 0;
+
     INSERT INTO ledger (scope, kind, key, about, value)
     SELECT '', 'stale terms', '', '{}', 'true' WHERE EXISTS (SELECT FROM memories);
     """,
@@ -200,7 +211,11 @@ MIGRATIONS = (
 
 OF_MEMORIES = ("terms", "vectors", "revisions")
 """The tables whose rows belong to a memory, by its scope and number."""
-TABLES = ("memories", *OF_MEMORIES, "totals", "embedded", "models", "ledger", "changes", "receipts")
+TABLES = (
+    "memories",
+    *OF_MEMORIES,
+    *"totals embedded models ledger changes receipts stamps".split(),
+)
 
 WIDEST_STORED = 16_000
 WIDEST_INDEXED = 4000

@@ -18,6 +18,7 @@ from dreamwell.store.postgres.schema import TABLES, prepare
 from dreamwell.store.postgres.transactions import Transactions
 from dreamwell.store.postgres.writer import PostgresWriter
 from dreamwell.store.protocol import Reader, Writer
+from dreamwell.store.stamp_table import tracked
 
 T = TypeVar("T")
 
@@ -47,7 +48,15 @@ class PostgresStore:
         return self._transactions.read(lambda each: work(PostgresReader(each, exact_up_to)))
 
     def write(self, work: Callable[[Writer], T], *, durable: bool = True) -> T:
-        return self._transactions.write(lambda each: work(self._writer(each)), durable=durable)
+        def transaction(connection: Connection) -> T:
+            return tracked(work, lambda: self.location, self._writer(connection))
+
+        return self._transactions.write(transaction, durable=durable)
+
+    def number_changes(self) -> str:
+        from dreamwell.store.tracking import number_changes
+
+        return number_changes(self, self.location)
 
     def _write_alone(self, work: Callable[[PostgresWriter], None]) -> None:
         self._transactions.write(lambda each: work(self._writer(each)), durable=True, alone=True)

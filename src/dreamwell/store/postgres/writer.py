@@ -15,7 +15,15 @@ from dreamwell.store.postgres.reader import TERMS, PostgresReader, StoredModel
 from dreamwell.store.postgres.rows import bindable, digests, escaped, unescaped
 from dreamwell.store.protocol import THREAD_SHIFT, Chunk, Indexed, Revision
 from dreamwell.store.rows import dumps, revision_row
-from dreamwell.store.upsert import COLUMNS, Stored, changed_totals, plan_upsert, require_width
+from dreamwell.store.stamp_table import StampWriter
+from dreamwell.store.upsert import (
+    COLUMNS,
+    Stored,
+    changed_totals,
+    plan_upsert,
+    reordering,
+    require_width,
+)
 
 _NAMES = [*(name.strip() for name in COLUMNS.split(",")), "number"]
 # Plain "chunk = 0" lets a planner without statistics read the whole scope from `vectors_by_lot`.
@@ -26,7 +34,7 @@ _Owned = Iterable[tuple[str, int]]
 """Memories by scope and number."""
 
 
-class PostgresWriter(PostgresReader):
+class PostgresWriter(PostgresReader, StampWriter):
     def __init__(self, connection: Connection, exact_up_to: int, *, indexing: bool) -> None:
         """Without `indexing`, a new model's vectors get no HNSW index yet."""
         super().__init__(connection, exact_up_to)
@@ -149,6 +157,19 @@ class PostgresWriter(PostgresReader):
         sql = "DELETE FROM ledger WHERE scope = ? AND kind = ? AND digest_of(key) = ANY(?)"
         for name, each in keys.items():
             self.rows(sql, *name, digests(each))
+
+    def reorder_turns(self, ids: Sequence[str]) -> None:
+        stored, _ = self._stored(ids)
+        scope = stored[ids[0]].scope
+        moves = reordering(ids, stored, iter(self._draw_numbers(len(ids))))
+        for table in ("memories", *schema.OF_MEMORIES):
+            self.rows(
+                f"""UPDATE {table} SET number = renewed {", place = spot" * (table == "memories")}
+                FROM unnest(?::bigint[], ?::bigint[], ?::bigint[]) AS moves (spot, renewed, former)
+                WHERE scope = ? AND number = former""",
+                *(*map(list, zip(*moves, strict=True)), scope),
+            )
+        self._log((scope, number) for move in moves for number in move[1:])
 
     def _stored(self, ids: Sequence[str]) -> tuple[dict[str, Stored], dict[int, list[int]]]:
         """The memories by id, and by number the models of which they have vectors."""

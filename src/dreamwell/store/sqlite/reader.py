@@ -25,6 +25,7 @@ from dreamwell.store.rows import (
 )
 from dreamwell.store.sqlite.connections import until
 from dreamwell.store.sqlite.rows import EACH, batch, condition, in_scopes
+from dreamwell.store.stamp_table import StampReader
 
 if TYPE_CHECKING:
     from dreamwell.store.corpus import Array, Corpus, IndexRow
@@ -35,7 +36,7 @@ _GROUPS = {name: name for name in ("scope", "type", "state", "tier", "session", 
 _GROUPS["day"] = "date(created_at / 1000000, 'unixepoch')"
 
 
-class SqliteReader:
+class SqliteReader(StampReader):
     def __init__(self, connection: apsw.Connection) -> None:
         self.connection = connection
 

@@ -24,6 +24,7 @@ _DECODERS: dict[str, Callable[[Row], object]] = {
     "memories": lambda row: memory_of([row.get(name) for name in MEMORY_FIELDS]).to_json(),
     "revisions": lambda row: revisions_of([("", row["at"], row["change"], row["before"])]),
     "ledger": lambda row: (json.loads(row["value"]), tuple(json.loads(row["about"]))),
+    "stamps": lambda row: json.loads(row["value"]).keys(),
 }
 # A memory is worth keeping without these.
 _DISPENSABLE = {"memories": {"tags": "[]", "metadata": "{}"}}

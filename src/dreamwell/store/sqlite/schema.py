@@ -155,6 +155,16 @@ MIGRATIONS = (
     DELETE FROM ledger_subjects
     WHERE id = '*' AND (SELECT about FROM ledger WHERE entry = ledger_subjects.entry) = '[]';
 
+    CREATE TABLE stamps (
+        name TEXT NOT NULL UNIQUE,
+        scopes TEXT NOT NULL,
+        origin TEXT NOT NULL,
+        written INTEGER NOT NULL,
+        serial INTEGER,
+        value TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX stamps_in_order ON stamps (serial, written);
+
     INSERT INTO ledger (kind, scope, key, about, value)
     SELECT 'stale terms', '', '', '[]', 'true' WHERE EXISTS (SELECT 1 FROM memories);
     """,

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,6 +20,7 @@ from dreamwell.store.sqlite.reader import SqliteReader
 from dreamwell.store.sqlite.schema import MIGRATIONS, format_version, migrate
 from dreamwell.store.sqlite.scrub_note import ScrubNote
 from dreamwell.store.sqlite.writer import SqliteWriter
+from dreamwell.store.stamp_table import tracked
 
 T = TypeVar("T")
 
@@ -72,7 +74,18 @@ class SqliteStore:
             return work(SqliteReader(connection))
 
     def write(self, work: Callable[[Writer], T], *, durable: bool = True) -> T:
-        return self._write(work, durable)
+        return self._write(partial(tracked, work, self._place), durable)
+
+    def number_changes(self) -> str:
+        from dreamwell.store.tracking import number_changes
+
+        return number_changes(self, self._place())
+
+    def _place(self) -> str:
+        import platform
+
+        path = self._connections.path
+        return f"{platform.node()} {path.resolve()} {path.stat().st_ino}" if path else ""
 
     def _write(self, work: Callable[[SqliteWriter], T], durable: bool = True) -> T:
         self._require_writable()

@@ -9,7 +9,15 @@ from dreamwell.store.protocol import THREAD_SHIFT, Chunk, Indexed, Revision
 from dreamwell.store.rows import dumps, revision_row
 from dreamwell.store.sqlite.reader import MODEL, SqliteReader
 from dreamwell.store.sqlite.rows import EACH, batch
-from dreamwell.store.upsert import COLUMNS, Stored, changed_totals, plan_upsert, require_width
+from dreamwell.store.stamp_table import StampWriter
+from dreamwell.store.upsert import (
+    COLUMNS,
+    Stored,
+    changed_totals,
+    plan_upsert,
+    reordering,
+    require_width,
+)
 
 # An index further behind than this is quicker to load afresh.
 _CHANGES_KEPT = 100_000
@@ -17,7 +25,7 @@ _CHANGES_KEPT = 100_000
 _MARKS = ", ".join("?" for _ in COLUMNS.split(","))
 
 
-class SqliteWriter(SqliteReader):
+class SqliteWriter(SqliteReader, StampWriter):
     def put(self, rows: Sequence[Indexed]) -> None:
         stored = self._stored([row.memory.id for row in rows])
         [(number,)] = self.rows("SELECT coalesce(max(number), 0) FROM memories")
@@ -95,6 +103,19 @@ class SqliteWriter(SqliteReader):
             "DELETE FROM ledger WHERE kind = ? AND scope = ? AND key = ?",
             [entry[:3] for entry in entries],
         )
+
+    def reorder_turns(self, ids: Sequence[str]) -> None:
+        stored = self._stored(ids)
+        [(last,)] = self.rows("SELECT max(number) FROM memories")
+        moves = reordering(ids, stored, count(last + 1))
+        self.rows("PRAGMA defer_foreign_keys = ON")
+        self._each("UPDATE memories SET place = ?, number = ? WHERE number = ?", moves)
+        for table in ("revisions", "vectors", "terms"):
+            self._each(f"UPDATE {table} SET number = ? WHERE number = ?", [m[1:] for m in moves])
+        terms = {old.number: old.terms for old in stored.values()}
+        self._replace_terms([(old, terms[old], None) for _, _, old in moves])
+        self._replace_terms([(new, None, terms[old]) for _, new, old in moves])
+        self._log(number for move in moves for number in move[1:])
 
     def rebuild_indexes(self) -> None:
         self.rows(
