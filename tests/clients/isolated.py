@@ -1,6 +1,8 @@
 """Runs one command beside the scripted model, inside a new network namespace.
 
-It reads {"command", "env", "script"} as its input, and prints {"code", "output", "requests"}.
+It reads {"command", "env", "script", "typed"} as its input, and prints {"code", "output",
+"requests"}. If there are `typed` lines, the command gets a terminal, and one of them after each of
+the model's answers. The last of them ends the client.
 """
 
 import fcntl
@@ -13,9 +15,46 @@ import tempfile
 import threading
 
 from model_api import ModelApi
+from terminal import Terminal
 
 PORT = 8123
 SET_INTERFACE_FLAGS, UP = 0x8914, 1
+PATIENCE_SECS = 120
+
+
+def run_unattended(job):
+    # A file, since a pipe would stay open for as long as anything that the client has started.
+    with tempfile.TemporaryFile() as output:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        try:
+            done = subprocess.run(job["command"], env=job["env"], timeout=PATIENCE_SECS, **streams)
+            code = done.returncode
+        except subprocess.TimeoutExpired:
+            code = "timed out"
+        output.seek(0)
+        return code, output.read().decode(errors="replace")
+
+
+def run_at_a_terminal(job, api):
+    terminal = Terminal(job["command"], job["env"], PATIENCE_SECS)
+
+    def has_ended():
+        return terminal.process.poll() is not None
+
+    def enter_after_answer(count, line):
+        terminal.wait_for(lambda: api.answers >= count or has_ended())
+        terminal.watch(2)  # the client's hooks run before it takes the next line
+        asked = len(api.requests)
+        terminal.enter(line, lambda: len(api.requests) > asked or has_ended())
+
+    try:
+        for count, line in enumerate(job["typed"], 1):
+            enter_after_answer(count, line)
+        terminal.wait_for(has_ended)
+    except TimeoutError:
+        terminal.process.kill()
+        return "timed out", terminal.text
+    return terminal.process.returncode, terminal.text
 
 
 def main():
@@ -26,16 +65,8 @@ def main():
         fcntl.ioctl(control, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
     api = ModelApi(PORT, job["script"])
     threading.Thread(target=api.serve_forever, daemon=True).start()
-    # A file, since a pipe would stay open for as long as anything that the client has started.
-    with tempfile.TemporaryFile() as output:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-        try:
-            code = subprocess.run(job["command"], env=job["env"], timeout=180, **streams).returncode
-        except subprocess.TimeoutExpired:
-            code = "timed out"
-        output.seek(0)
-        printed = output.read().decode(errors="replace")
-    json.dump({"code": code, "output": printed, "requests": api.requests}, sys.stdout)
+    code, output = run_at_a_terminal(job, api) if job["typed"] else run_unattended(job)
+    json.dump({"code": code, "output": output, "requests": api.requests}, sys.stdout)
 
 
 if __name__ == "__main__":

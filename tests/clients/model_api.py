@@ -18,6 +18,10 @@ def tools_offered(request):
             yield from ((each["name"], None) for each in tool["functionDeclarations"])
         elif not tool.get("defer_loading"):
             yield tool.get("function", tool).get("name", ""), None
+    for message in request.get("messages", ()):  # a server that has connected since the start
+        for block in message["content"] if isinstance(message.get("content"), list) else ():
+            if block["type"] == "tool_addition":
+                yield block["tool"]["name"], None
 
 
 def anthropic(text, call, id):
@@ -43,9 +47,6 @@ def openai_responses(text, call, id):
     if not call:
         content = [{"type": "output_text", "text": text}]
         item = {"type": "message", "id": f"msg_{id}", "role": "assistant", "content": content}
-    elif isinstance(call["arguments"], str):  # a tool that takes free text, as `apply_patch` does
-        item = {"type": "custom_tool_call", "call_id": id, "name": call["name"]}
-        item["input"] = call["arguments"]
     else:
         item = {"type": "function_call", "call_id": id, "name": call["name"]}
         item["arguments"] = json.dumps(call["arguments"])
@@ -96,6 +97,7 @@ class ModelApi(ThreadingHTTPServer):
         self.script = list(script)
         self.requests = []
         """The bodies of the requests that offered tools."""
+        self.answers = 0
 
     def next_step(self, request):
         """The words of the answer, or None and the call."""
@@ -105,6 +107,7 @@ class ModelApi(ThreadingHTTPServer):
         self.requests.append(request)
         step = self.script.pop(0) if self.script else "Done."
         if isinstance(step, str):
+            self.answers += 1
             return step, None
         name, arguments = step
         return None, {"name": name, "namespace": dict(offered).get(name), "arguments": arguments}

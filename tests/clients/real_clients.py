@@ -9,16 +9,26 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from support import DREAMWELL
+
+from dreamwell.agents.clients import client_named
+
 HERE = Path(__file__).parent
 PACKAGES = HERE.parents[1] / ".tools/clients/node_modules"
 API, KEY = "http://127.0.0.1:8123", "made-up-key"
+PROJECT = "PROJECT_FOLDER"
+"""Stands for the test's repository in the settings below."""
 
 
 class RealClient(NamedTuple):
     program: str
     """A pattern below `PACKAGES`."""
-    arguments: list[str]
-    """What comes before the prompt. They let it run commands and edit files unasked."""
+    arguments: str
+    """They let it run commands and edit files unasked, and say nothing of our tools."""
+    unattended: str
+    """A session that ends after one prompt. `{}` stands for the arguments."""
+    interactive: str
+    """A session at a terminal. The first prompt follows it."""
     variables: dict[str, str]
     files: dict[str, str]
     """Settings in the home folder."""
@@ -30,6 +40,12 @@ class RealClient(NamedTuple):
     """What it calls one of our tools."""
 
 
+CLAUDE_STATE = {
+    "hasCompletedOnboarding": True,
+    "theme": "dark",
+    "customApiKeyResponses": {"approved": [KEY]},
+    "projects": {PROJECT: {"hasTrustDialogAccepted": True}},
+}
 CODEX_SETTINGS = f"""\
 model = "gpt-5.1-codex"
 model_provider = "scripted"
@@ -42,6 +58,17 @@ name = "scripted"
 base_url = "{API}/v1"
 env_key = "SCRIPTED_KEY"
 wire_api = "responses"
+
+[projects."{PROJECT}"]
+trust_level = "trusted"
+"""
+CODEX_PATCH = """\
+apply_patch <<'END'
+*** Begin Patch
+*** Add File: {path}
++{text}
+*** End Patch
+END
 """
 GEMINI_SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
@@ -68,30 +95,36 @@ def switched_on(names, prefix=""):
 REAL_CLIENTS = {
     "claude-code": RealClient(
         "@anthropic-ai/claude-code-linux-*/claude",
-        ["--allowedTools", "Bash,Write", "-p"],
+        "--permission-mode=default --allowedTools=Bash,Write",
+        "{} -p",
+        "{}",
         {"ANTHROPIC_BASE_URL": API, "ANTHROPIC_API_KEY": KEY}
         | switched_on("TELEMETRY AUTOUPDATER ERROR_REPORTING", "DISABLE_")
         | switched_on("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"),
-        {},
+        {".claude.json": json.dumps(CLAUDE_STATE)},
         lambda command: ["Bash", {"command": command}],
         lambda path, text: ["Write", {"file_path": str(path), "content": text}],
         "mcp__dreamwell__{}",
     ),
     "codex": RealClient(
         "@openai/codex-linux-*/vendor/*/bin/codex",
-        ["exec", "--dangerously-bypass-hook-trust", "--sandbox", "workspace-write"],
+        "--dangerously-bypass-hook-trust --sandbox workspace-write",
+        "exec {}",
+        "{}",
         {"SCRIPTED_KEY": KEY},
         {".codex/config.toml": CODEX_SETTINGS},
         lambda command: ["exec_command", {"cmd": command}],
         lambda path, text: [
-            "apply_patch",
-            f"*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch\n",
+            "exec_command",
+            {"cmd": CODEX_PATCH.format(path=path, text=text)},
         ],
         "{}",
     ),
     "gemini": RealClient(
         "@google/gemini-cli/bundle/gemini.js",
-        ["--allowed-tools", "run_shell_command,write_file", "-m", "gemini-2.5-pro", "-p"],
+        "--allowed-tools run_shell_command,write_file -m gemini-2.5-pro",
+        "{} -p",
+        "{} -i",
         {
             "GEMINI_API_KEY": KEY,
             "GOOGLE_GEMINI_BASE_URL": API,
@@ -104,7 +137,9 @@ REAL_CLIENTS = {
     ),
     "opencode": RealClient(
         "opencode-linux-*[0-9]/bin/opencode",
-        ["run"],
+        "",
+        "run",
+        "--prompt",
         {"npm_config_offline": "true"}
         | switched_on(
             "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD SHARE", "OPENCODE_DISABLE_"
@@ -116,7 +151,9 @@ REAL_CLIENTS = {
     ),
     "copilot": RealClient(
         "@github/copilot-linux-*/copilot",
-        ["--allow-tool", "shell", "--allow-tool", "write", "-p"],
+        "--allow-tool shell --allow-tool write",
+        "{} -p",
+        "{} -i",
         {
             "COPILOT_OFFLINE": "true",
             "COPILOT_AUTO_UPDATE": "false",
@@ -124,7 +161,7 @@ REAL_CLIENTS = {
             "COPILOT_PROVIDER_API_KEY": KEY,
             "COPILOT_MODEL": "gpt-4.1",
         },
-        {},
+        {".copilot/config.json": json.dumps({"trusted_folders": [PROJECT]})},
         lambda command: ["bash", {"command": command, "description": "Run it"}],
         lambda path, text: ["create", {"path": str(path), "file_text": text}],
         "dreamwell-{}",
@@ -157,32 +194,60 @@ def why_not(name):
     return None
 
 
-def environment(home):
-    """Nothing of the user's own gets in."""
-    folders = [Path(shutil.which("node")).parent, "/usr/bin", "/bin"]
-    return {"HOME": str(home), "PATH": ":".join(map(str, folders)), "LANG": "C.UTF-8"}
+class Machine:
+    """A home folder with a repository in it. Nothing of the user's own gets in."""
 
+    def __init__(self, home):
+        self.home, self.project, self.programs = home, home / "shop", home / "bin"
+        self.programs.mkdir()
+        own = {"dreamwell": DREAMWELL, "python3": sys.executable, "node": shutil.which("node")}
+        for name, program in own.items():
+            (self.programs / name).symlink_to(program)
+        self.variables = {
+            "HOME": str(home),
+            "PATH": f"{self.programs}:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "XDG_DATA_HOME": str(home / "data"),  # which Codex hides from its servers
+        }
 
-def configure(name, home):
-    for file, text in REAL_CLIENTS[name].files.items():
-        (home / file).parent.mkdir(parents=True, exist_ok=True)
-        (home / file).write_text(text)
+    def install(self, name):
+        (self.programs / client_named(name).program).symlink_to(program_of(name))
+        for file, text in REAL_CLIENTS[name].files.items():
+            self.write(file, text.replace(PROJECT, str(self.project)))
 
+    def write(self, file, text):
+        (self.home / file).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / file).write_text(text)
 
-def converse(name, prompt, script, folder, variables):
-    """One session. Returns the requests that the model received."""
-    client = REAL_CLIENTS[name]
-    command = [str(program_of(name)), *client.arguments, prompt]
-    job = {"command": command, "env": variables | client.variables, "script": script}
-    done = subprocess.run(
-        [*isolation(), sys.executable, HERE / "isolated.py"],
-        input=json.dumps(job),
-        cwd=folder,
-        env={},
-        capture_output=True,
-        encoding="utf-8",
-    )
-    assert done.returncode == 0, done.stderr
-    session = json.loads(done.stdout)
-    assert session["code"] == 0 and session["requests"], session["output"]
-    return session["requests"]
+    def run(self, *command, input="", env=None):
+        done = subprocess.run(
+            command,
+            input=input,
+            cwd=self.project,
+            env=self.variables if env is None else env,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def dreamwell(self, *arguments):
+        return self.run("dreamwell", "--model", "none", *arguments)
+
+    def converse(self, name, prompts, script):
+        """One session, at a terminal if it has several prompts. Returns the model's requests."""
+        client, (first, *typed) = REAL_CLIENTS[name], prompts
+        form = client.interactive if typed else client.unattended
+        arguments = form.format(client.arguments).split()
+        job = {
+            "command": [str(program_of(name)), *arguments, first],
+            "env": self.variables | client.variables,
+            "script": script,
+            "typed": typed and [*typed, "/exit"],
+        }
+        command = [*isolation(), sys.executable, HERE / "isolated.py"]
+        session = json.loads(printed := self.run(*command, input=json.dumps(job), env={}))
+        with (self.home / "sessions.jsonl").open("a") as log:  # to read after a failure
+            print(printed, file=log)
+        assert session["code"] == 0 and session["requests"], session["output"][-4000:]
+        return session["requests"]

@@ -121,13 +121,15 @@ class Gemini(Client):
         yield from super().edits(wiring)
         settings = self.server_file(wiring.project)
         yield settings, self.hooks_edit(wiring)
-        yield settings.parent / "policies/dreamwell.toml", whole_file(_POLICY, wiring)
+        if not wiring.project:  # Gemini CLI ignores a project's policies
+            yield settings.parent / "policies/dreamwell.toml", whole_file(_POLICY, wiring)
 
     def advice(self, wiring: Wiring) -> list[str]:
-        return [
-            "Gemini CLI starts servers only in folders that you trust; /permissions sets that. "
-            'With -p it offers only our reading tools, unless you add "trust": true to our entry.'
-        ]
+        trust = "Gemini CLI starts servers only in folders that you trust; /permissions sets that."
+        if wiring.project:
+            return [f"{trust} It asks before each of our tools, until you allow that for good."]
+        entry = 'unless you add "trust": true to our entry'
+        return [f"{trust} With -p it offers only our reading tools, {entry}."]
 
 
 CLIENT = Gemini()
