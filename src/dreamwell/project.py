@@ -56,7 +56,7 @@ class Repository(NamedTuple):
 
 
 def repository_at(folder: Path) -> Repository | None:
-    if not (tree := _working_tree(folder.resolve())):
+    if not (tree := working_tree(folder.resolve())):
         return None
     own = _git_folder(tree)
     if not (common := _read(own / "commondir")):
@@ -73,7 +73,7 @@ def project_root(folder: Path) -> Path:
 
 def branch_of(folder: Path) -> str | None:
     """The branch that is checked out there. None outside git, and for a detached head."""
-    tree = _working_tree(folder.resolve())
+    tree = working_tree(folder.resolve())
     branch = _read(_git_folder(tree) / "HEAD").partition("ref: refs/heads/")[2] if tree else ""
     return None if branch in ("", ".invalid") else branch  # the latter stands in for a reftable
 
@@ -146,7 +146,7 @@ def is_a_project(folder: Path) -> bool:
     return folder not in (Path.home().resolve(), Path(folder.anchor))
 
 
-def _working_tree(folder: Path) -> Path | None:
+def working_tree(folder: Path) -> Path | None:
     # A home folder under git holds dotfiles: it does not make one project of all below it.
     home = Path.home().resolve()
     trees = (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git"))

@@ -273,6 +273,40 @@ class Exchanged:
 
 
 @dataclass(frozen=True, slots=True)
+class SharedNote:
+    """A note of the team's, and where it stands in this clone."""
+
+    state: str
+    """One of those in docs/team.md, such as "shared" or "waiting"."""
+    kind: str
+    text: str
+    by: str | None
+    """None for the user's own."""
+    id: str | None
+    """Of its memory, if it has one here."""
+    code: str | None
+    """For a wording that is not the memory's: what `accept` and `decline` take."""
+
+
+@dataclass(slots=True)
+class Shared:
+    """What `share` did, and the team's notes after it."""
+
+    folder: str
+    scope: str
+    joined: bool = False
+    trusted: list[str] = field(default_factory=list)
+    written: int = 0
+    withdrawn: int = 0
+    received: int = 0
+    forgotten: int = 0
+    """The memories whose notes a teammate has deleted."""
+    notes: list[SharedNote] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
 class Copied:
     """What both stores were counted to hold."""
 

@@ -883,11 +883,27 @@ class Dreamwell:
             self._engine, scrub_backups, format=format, changes=[*changes], after=after, peer=peer
         )
 
-    def share(self, ids: str | Iterable[str] = (), **options: Any) -> Any:
-        """Keep a project's team memory in its repository."""
-        from dreamwell.replicate.share import share
+    def share(
+        self,
+        ids: str | Iterable[str] = (),
+        *,
+        project: AnyPath = ".",
+        join: bool | None = None,
+        trust: str | Iterable[str] | None = None,
+        accept: str | Iterable[str] = (),
+        decline: str | Iterable[str] = (),
+        remove: str | Iterable[str] = (),
+    ) -> results.Shared:
+        """Add memories to the team's notes in the project's repository, and bring all in step.
 
-        return share(self._engine, ids, **options)
+        Nothing is taken in before `join`. Rules and fixes then wait, unless they are on a branch
+        in `trust`: `accept` and `decline` take their codes, and `accept` also "all". `remove`
+        takes a note from the team and keeps its memory.
+        """
+        from dreamwell.replicate.team.share import share
+
+        answers = {"accept": accept, "decline": decline, "remove": remove}
+        return share(self._engine, path_of(project), ids, join=join, trust=trust, **answers)
 
     # Maintenance
 

@@ -1,4 +1,4 @@
-"""Rival wordings of one memory, from two machines, as conflicts for its owner to settle."""
+"""Rival wordings of one memory, from two machines or teammates, as conflicts to settle."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from dreamwell.store.timeline import RIVAL
 from dreamwell.store.tombstones import said_when
 from dreamwell.write.edits import Edits
 
-_REASON = "two machines each gave it a wording, and the newer one is in force"
+_REASON = "it was reworded in two places at once, and the newer wording is in force"
 
 
 def open_rivalries(reader: Reader, scopes: Scopes) -> list[Conflict]:
@@ -59,7 +59,7 @@ def reopen_rivalry(edits: Edits, id: str) -> Report | None:
 def _rivalries(reader: Reader, ids: list[str], only: str | None = None) -> list[Conflict]:
     memories = reader.get(ids)
     found = [
-        Conflict(_name(each.before), replace(each.before, scope=memory.scope), memory, _REASON)
+        Conflict(rivalry_id(each.before), replace(each.before, scope=memory.scope), memory, _REASON)
         for id, revisions in reader.revisions(list(memories)).items()
         for each in revisions
         if each.change == RIVAL and (memory := memories[id]).state == "live"
@@ -67,5 +67,5 @@ def _rivalries(reader: Reader, ids: list[str], only: str | None = None) -> list[
     return [c for c in found if (c.id == only if only else c.older.text != c.newer.text)]
 
 
-def _name(rival: Memory) -> str:
+def rivalry_id(rival: Memory) -> str:
     return ledger.short_name(f"{rival.id} {said_when(rival)}")

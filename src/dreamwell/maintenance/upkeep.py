@@ -17,6 +17,7 @@ from dreamwell.learn.distill import distill_when_due
 from dreamwell.maintenance.backups import back_up_when_due, finish_scrub, scrub_backups
 from dreamwell.maintenance.reindex import rebuild_stale_terms
 from dreamwell.replicate.run import replicate_when_due
+from dreamwell.replicate.team.share import read_when_due
 from dreamwell.store.ledger import POLICIES
 from dreamwell.write.model_moves import announcements, improve_model
 from dreamwell.write.vectors import backfill
@@ -64,6 +65,7 @@ def _drop_old_entries(engine: Engine) -> int:
 _CHORES: dict[str, Callable[[Engine], Any]] = {
     "reindexed": rebuild_stale_terms,
     "replicated": partial(replicate_when_due, after_erase=scrub_backups),
+    "shared": read_when_due,
     "extracted": extract_when_due,
     "model": improve_model,
     "embedded": backfill,

@@ -103,7 +103,6 @@ RIVALLED = _kind("rivalled", _WORKED_OUT_HERE)  # a memory with a rival wording 
 TWINS = _kind("twins", _PART_OF_A_MEMORY)  # about a copy from another machine, then what it joined
 CHOSEN = _kind("chosen", _PART_OF_A_MEMORY)  # which of two rival wordings the owner kept
 SHARED = _kind("shared", _OF_THIS_STORE)  # ties a memory to its file in a repository
-SHARED_ONCE = _kind("shared-once", _OF_THIS_STORE)  # a mark for each such file, to outlast `erase`
 SHARED_CLONE = _kind("shared-clone", _OF_THIS_STORE)  # a working tree whose user has joined
 
 MODEL_CHOICE = _kind("model choice", _OF_THIS_STORE)

@@ -9,10 +9,19 @@ import click
 from dreamwell import InvalidInput
 from dreamwell.cli import options
 from dreamwell.cli.output import show, tell, wants_json
-from dreamwell.results import Replica, Replicated
+from dreamwell.results import Replica, Replicated, Shared
 from dreamwell.text.display import one_line
 
 _SCOPES_NAMED = 20
+_HINTS = {
+    "waiting": "waiting: use `--accept CODE`, `--accept all` or `--decline CODE`.",
+    "older": "older: you have a later wording than this branch; `--accept CODE` goes back to it.",
+    "elsewhere": "elsewhere: this branch does not have it; `dreamwell share ID` adds it.",
+    "replaced": "replaced: a later memory has replaced it here; share that one in its place.",
+    "withdrawn": "withdrawn: it was deleted on another branch; `--accept CODE` brings it back.",
+    "erased": "erased: you have erased it; `--remove CODE` takes it from the team too.",
+    "detached": "detached: its memory is no longer one that can be shared; see `--remove CODE`.",
+}
 
 
 @options.subcommand("replicate")
@@ -85,5 +94,47 @@ def _status_lines(replica: Replica) -> Iterator[str]:
 
 
 @options.subcommand("share")
-def share() -> None:
-    """To be written."""
+@click.argument("ids", nargs=-1)
+@click.option("--join/--leave", default=None, help="Take in the team's notes here, or stop that.")
+@click.option("--accept", metavar="CODE", multiple=True, help="Take in one that waits, or `all`.")
+@click.option("--decline", metavar="CODE", multiple=True, help="Stop asking about this wording.")
+@click.option(
+    "--trust", metavar="BRANCH", multiple=True, help="Accept what is on it. May be repeated."
+)
+@click.option("--no-trust", is_flag=True, help="Trust no branch any more.")
+@click.option("--remove", metavar="ID", multiple=True, help="Unshare it, and keep the memory.")
+def share(ids: tuple[str, ...], no_trust: bool, trust: tuple[str, ...], **flags: Any) -> None:
+    """Share memories with the team, as files in this repository.
+
+    IDS are rules, decisions, facts or fixes of this project. With or without them, your edits go
+    to the files, and teammates' come in once you have joined. Committing is left to you.
+    """
+    report = options.open_well().share(ids, trust=() if no_trust else trust or None, **flags)
+    show(report, _share_lines(report), [*report.errors, *report.notices, *_share_hints(report)])
+    if report.errors:
+        click.get_current_context().exit(1)
+
+
+def _share_lines(report: Shared) -> Iterator[str]:
+    names = ("written", "withdrawn", "received", "forgotten")
+    yield f"{report.folder}: " + ", ".join(f"{getattr(report, n):,} {n}" for n in names)
+    if report.trusted:
+        yield f"Trusted: {', '.join(report.trusted)}"
+    for note in sorted(report.notes, key=lambda each: (each.state != "shared", each.state)):
+        by = f" by {one_line(note.by, 80)}" if note.by else ""
+        yield f"{note.state}  {note.code or note.id}  {note.kind}{by}"
+        # What the user is asked to accept is shown whole.
+        lines = note.text.split("\n") if note.code else [one_line(note.text, 200)]
+        yield from (f"    {line}" for line in lines)
+
+
+def _share_hints(report: Shared) -> Iterator[str]:
+    states = {note.state for note in report.notes}
+    if report.written or report.withdrawn:
+        yield "Commit the folder to pass that on."
+    if "waiting" in states and not report.joined:
+        yield "This clone takes nothing in until you run `dreamwell share --join`."
+        states.remove("waiting")
+    yield from (hint for state, hint in _HINTS.items() if state in states)
+    if not report.notes and not report.withdrawn:
+        yield "Nothing is shared here. `dreamwell list --scope .` shows the ids to choose from."

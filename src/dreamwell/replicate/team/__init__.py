@@ -1,0 +1,1 @@
+"""A project's team memory, kept as files in its repository."""
