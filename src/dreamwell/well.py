@@ -568,8 +568,8 @@ class Dreamwell:
     ) -> results.SyncReport:
         """Sync both ways with the MEMORY.md in a folder: by default, Claude Code's for the project.
 
-        It writes out the given scopes, or the current project and `global`, and imports into the
-        first of them.
+        `folder` may also be one file, such as AGENTS.md. It writes out the given scopes and imports
+        into the first. By default they are the project and, outside a repository, `global`.
         """
         from dreamwell.agents.memory_md.sync import sync
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from support import texts
 
-from dreamwell import AccessDenied
+from dreamwell import AccessDenied, InvalidInput
 from dreamwell.agents.memory_md.sync import sync_when_due
 from dreamwell.project import project_scope
 
@@ -240,3 +240,36 @@ def test_the_default_folder_is_not_briefed_again(shell, well, project, home, ses
     briefing = session("s").fire("SessionStart")
     assert "Tuesdays" in briefing and "8080" not in briefing
     assert "8080" in session("s").fire("SessionStart", {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"})
+
+
+def test_a_first_sync_into_a_repository_leaves_global_out(well, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    well.remember("I live in Bergen")
+    well.sync("earlier")
+    (tmp_path / ".git").mkdir()
+    [project, _] = well.project_scopes()
+    well.remember("We deploy on Fridays", scope=project)
+
+    assert "global notes stay out" in well.sync("notes").notices[0]
+    assert well.sync("notes").notices == []
+    written = (tmp_path / "notes" / "MEMORY.md").read_text()
+    assert "Fridays" in written and "Bergen" not in written
+    for folder, scope in (("earlier", None), ("notes", [project, "global"]), ("notes", None)):
+        assert well.sync(folder, scope=scope).notices == []
+        assert "Bergen" in (tmp_path / folder / "MEMORY.md").read_text()
+
+
+def test_one_file_is_synced_without_its_neighbours(well, tmp_path):
+    own = "# Agents\n\n- Run the linter first\n" + "\n" * 300
+    (file := tmp_path / "AGENTS.md").write_text(own)
+    (tmp_path / "README.md").write_text("- A shop for garden tools")
+    well.remember("We deploy on Fridays", scope=SCOPES[0])
+    assert well.sync(file, scope=SCOPES).exported == 1
+    edit(file, "Fridays", "Tuesdays")
+    assert well.sync(file).updated == 1
+    assert live(well) == ["Run the linter first", "We deploy on Tuesdays"]
+    assert file.read_text().startswith(own) and not (tmp_path / "MEMORY.md").exists()
+
+    (other := tmp_path / "data.json").write_text("{}")
+    with pytest.raises(InvalidInput, match="no Markdown file"):
+        well.sync(other)

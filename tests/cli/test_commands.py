@@ -89,6 +89,9 @@ def test_every_command_has_a_text_form(shell, well, tmp_path):
     }
     for arguments, text in expected.items():
         assert "".join(text.split()) in "".join(shell(*arguments).stdout.split()), arguments
+    subprocess.run(["git", "init", "-q", tmp_path / "shop"], check=True)
+    assert "0 written" in shell("share", cwd=tmp_path / "shop").stdout
+    expected["share",] = ""
     speak_a_protocol = {"hook", "mcp", "prx", "serve"}
     assert {name for name, *_ in expected} == set(cli.list_commands(None)) - speak_a_protocol
 

@@ -105,7 +105,7 @@ def _end_of_block(lines: list[str], start: int) -> tuple[int, bool]:
 
 
 def put_together(
-    file: TextFile, layout: Layout, memories: Iterable[Memory]
+    file: TextFile, layout: Layout, memories: Iterable[Memory], most_lines: float
 ) -> tuple[TextFile, dict[str, str]]:
     """The file with as many of the memories as an agent will load, and the hash of each line."""
     newline, before = file.newline, list(layout.before)
@@ -120,7 +120,7 @@ def put_together(
         # Markdown's own escape, so that no text can open a comment or pass for a mark of ours.
         escaped = re.sub(r"<(\\*!--)", r"<\\\1", text)
         line = f"- {escaped} <!-- {quote(memory.id, safe='')} {hash_of(text)} -->"
-        if len(fixed) + len(lines) < LOADED_LINES and size_of(line + newline) <= room:
+        if len(fixed) + len(lines) < most_lines and size_of(line + newline) <= room:
             room -= size_of(line + newline)
             lines.append(line)
             versions[memory.id] = hash_of(text)

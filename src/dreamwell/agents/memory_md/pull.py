@@ -34,11 +34,13 @@ _LIKE_AN_EDIT = 0.75
 class Pull:
     """One transaction's worth of changes."""
 
-    def __init__(self, edits: Edits, folder: Path, scopes: Sequence[str], *, masking: bool) -> None:
+    def __init__(self, edits: Edits, file: Path, scopes: Sequence[str], *, masking: bool) -> None:
+        """`file` is the one with our block."""
         self.counts: Counter[str] = Counter()
         self.errors: list[str] = []
         self.changed: list[Memory] = []
-        self._edits, self._folder, self._scopes, self._masking = edits, folder, scopes, masking
+        self._edits, self._scopes, self._masking = edits, scopes, masking
+        self._folder, self._name = file.parent, file.name
         # Cached, since every row of a long table asks for the key of the whole.
         self._key = cache(lambda text: hash_key(scopes[0], canonical(text)))
 
@@ -82,12 +84,12 @@ class Pull:
             if memory is None:
                 # A line of ours with no memory behind it was erased.
                 if not self._is_ours(line.id):
-                    self._add(line.text, {"source": INDEX})
+                    self._add(line.text, {"source": self._name})
             elif line.edited and line.text != text_for(memory):
                 self._take_edit(line, memory, copied=line.id in taken)
             taken.add(line.id)
         for item in items_of(INDEX, [line.typed for line in lines]):
-            self._add(item.text, {**item.fields, "source": INDEX})
+            self._add(item.text, {**item.fields, "source": self._name})
 
     def take_deletions(self, written: dict[str, str], layout: Layout, items: list[Item]) -> None:
         """Forget what we wrote and is gone, unless it has moved in the file or changed here."""
@@ -171,9 +173,9 @@ class Pull:
         elif memory.scope in self._scopes:
             fields = {name: getattr(memory, name) for name in ("scope", "type", "importance")}
             metadata = {"edited_from": memory.id}
-            self._add(line.text, fields | {"source": INDEX, "metadata": metadata}, "conflicts")
+            self._add(line.text, fields | {"source": self._name, "metadata": metadata}, "conflicts")
         else:
-            self._add(line.text, {"source": INDEX})
+            self._add(line.text, {"source": self._name})
 
     def _revive(self, id: str, gone: Sequence[Memory]) -> None:
         """A note that was edited and is then edited back is the current one again."""

@@ -1,5 +1,6 @@
 """One sync: first from the files to the store, then from the store to our block."""
 
+import math
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,8 @@ from dreamwell.engine import Engine
 from dreamwell.errors import DreamwellError, InvalidInput
 from dreamwell.files import replacing
 from dreamwell.formats.text_files import TextFile, read_text_file
-from dreamwell.records import Memory, to_json
+from dreamwell.project import working_tree
+from dreamwell.records import GLOBAL, Memory, to_json
 from dreamwell.results import SyncReport
 from dreamwell.store import ledger
 from dreamwell.store.filters import Scopes
@@ -33,21 +35,26 @@ from dreamwell.write.edits import Edits, edit
 from dreamwell.write.vectors import embed_written
 
 
-def sync(engine: Engine, folder: Path | None, scopes: Scopes) -> SyncReport:
+def sync(engine: Engine, place: Path | None, scopes: Scopes) -> SyncReport:
+    """`place` is a folder with its MEMORY.md and topic files, or one other file."""
     engine.require_whole_store("Sync")
-    folder = folder or memory_folder(Path.cwd())
-    folder = (folder.parent if folder.name == INDEX else folder).resolve()
-    state = _state(engine, folder)
+    place = place or memory_folder(Path.cwd())
+    place = (place.parent if place.name == INDEX else place).resolve()
+    path, state = _file_of(place), _state(engine, place)
+    report = SyncReport(str(path))
     # A folder stays with its project, from wherever it is synced next.
-    scopes = scopes or tuple(state.get("scopes", ())) or scopes_for(engine, Path.cwd())
-    file = read_text_file(folder / INDEX)
+    scopes = scopes or tuple(state.get("scopes", ())) or _first_scopes(engine, path, report)
+    file = read_text_file(path)
     layout = take_apart(file.lines)
-    report = SyncReport(str(folder / INDEX))
-    items = _notes(INDEX, [*layout.before, "", *layout.after]) + _topics(folder, report.errors)
+    own = [*layout.before, "", *layout.after]
+    if path == place:
+        items = [item._replace(file=path.name) for item in items_of(INDEX, own)]
+    else:
+        items = _notes(INDEX, own) + _topics(place, report.errors)
     written = state.get("written", {})
 
     def pull_in(edits: Edits) -> tuple[Pull, list[str]]:
-        pull = Pull(edits, folder, scopes, masking=engine.settings.mask_secrets)
+        pull = Pull(edits, path, scopes, masking=engine.settings.mask_secrets)
         notes = pull.take_notes(items, state.get("notes", ()))
         pull.take_block(layout.block)
         # Only in the block that we wrote last does a missing line mean a deleted one.
@@ -56,12 +63,13 @@ def sync(engine: Engine, folder: Path | None, scopes: Scopes) -> SyncReport:
         return pull, notes
 
     pull, notes = edit(engine, pull_in)
-    memories = _to_export(engine, folder, scopes, items)
-    updated, written = put_together(file, layout, memories)
+    memories = _to_export(engine, place, scopes, items)
+    most_lines = math.inf if path == place else LOADED_LINES
+    updated, written = put_together(file, layout, memories, most_lines)
     exported = [mark(SYNCED, hash_key(id), None) for id in written]
     engine.store.write(lambda writer: writer.put_ledger(exported))
-    _write(folder / INDEX, file, updated)
-    _save(engine, folder, scopes, at=to_json(engine.now()), written=written, notes=notes)
+    _write(path, file, updated)
+    _save(engine, place, scopes, at=to_json(engine.now()), written=written, notes=notes)
 
     for name, count in pull.counts.items():
         setattr(report, name, count)
@@ -69,8 +77,9 @@ def sync(engine: Engine, folder: Path | None, scopes: Scopes) -> SyncReport:
     report.errors += pull.errors
     report.notices += embed_written(engine, pull.changed) if pull.changed else []
     if memories and not written:
+        lines = f"{LOADED_LINES} lines and " * (path != place)
         report.notices.append(
-            f"{INDEX} has no room within the {LOADED_LINES} lines and 25 KB that agents load; "
+            f"{path.name} has no room within the {lines}25 KB that agents load; "
             "move some of it to topic files."
         )
     return report
@@ -86,7 +95,7 @@ def sync_when_due(engine: Engine) -> list[dict[str, Any]]:
         folder = Path(state["folder"])
         if "at" in state:
             age = engine.now() - datetime.fromisoformat(state["at"])
-            if age.total_seconds() < bridge.interval_secs or not folder.is_dir():
+            if age.total_seconds() < bridge.interval_secs or not folder.exists():
                 continue
         try:
             reports.append(to_json(sync(engine, folder, None)))
@@ -113,6 +122,26 @@ def loaded_texts(project: Path) -> list[str]:
     return [*_wordings(own), *(line.text for line in layout.block)]
 
 
+def _file_of(place: Path) -> Path:
+    """The file that holds our block."""
+    if place.suffix.lower() in (".md", ".mdc", ".markdown", ".txt") and not place.is_dir():
+        return place
+    if place.is_file():
+        raise InvalidInput(f"{place} is no Markdown file; name one like AGENTS.md, or a folder.")
+    return place / INDEX
+
+
+def _first_scopes(engine: Engine, path: Path, report: SyncReport) -> tuple[str, ...]:
+    scopes = scopes_for(engine, Path.cwd())
+    if not working_tree(path.parent):
+        return scopes
+    report.notices.append(
+        f"{path.name} lies in a repository, where others may read it, so your global notes stay "
+        "out. To have them there, sync with `--scope . --scope global`."
+    )
+    return tuple(scope for scope in scopes if scope != GLOBAL)
+
+
 def _notes(name: str, lines: list[str]) -> list[Item]:
     lines = [line.rstrip() for line in lines]
     formers = former_notes(lines, is_index=name == INDEX, is_topic=True)
@@ -135,12 +164,12 @@ def _topics(folder: Path, errors: list[str]) -> list[Item]:
     return items
 
 
-def _to_export(engine: Engine, folder: Path, scopes: Scopes, items: list[Item]) -> list[Memory]:
+def _to_export(engine: Engine, place: Path, scopes: Scopes, items: list[Item]) -> list[Memory]:
     theirs = set(map(canonical, _wordings(items)))
 
     def wanted(memory: Memory) -> bool:
         # What the user wrote here and has taken out again must not return in our block.
-        if memory.source and Path(memory.source).parent == folder:
+        if memory.source and place in (Path(memory.source), Path(memory.source).parent):
             return False
         current = memory.pinned or memory.type != "session"
         return current and canonical(memory.text) not in theirs

@@ -55,7 +55,10 @@ def capture(switch: str | None) -> None:
 @click.argument("folder", required=False)
 @options.scope_option("Instead of the project and global; imports go to the first.", multiple=True)
 def sync(folder: str | None, scope: Any) -> None:
-    """Sync both ways with the MEMORY.md in FOLDER. By default it is Claude Code's, here."""
+    """Sync both ways with the MEMORY.md in FOLDER. By default it is Claude Code's, here.
+
+    FOLDER may also be one file, such as AGENTS.md.
+    """
     report = options.open_well().sync(folder, scope=scope)
     names = ("imported", "updated", "forgotten", "conflicts", "exported")
     summary = ", ".join(f"{getattr(report, name):,} {name}" for name in names)
