@@ -18,6 +18,7 @@ MODEL_CACHE = os.environ.get("DREAMWELL_MODEL_CACHE") or str(
 )
 POSTGRES = os.environ.get("DREAMWELL_TEST_POSTGRES")
 NO_POSTGRES = "Skipped PostgreSQL: set DREAMWELL_TEST_POSTGRES, or run under scripts/postgres."
+CLIENT_PREFIXES = ("CLAUDE_", "CODEX_", "COPILOT_", "GEMINI_", "OPENCODE_")
 # Tests of the SQLite file, and slow ones to which the store is incidental.
 ONE_STORE_WILL_DO = tuple(
     """test_file gguf_models onnx_models endpoint pacing downloads platforms page setup
@@ -71,7 +72,7 @@ def home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
         ours = name.startswith("DREAMWELL_") and not name.startswith("DREAMWELL_TEST_")
-        if ours or name.startswith(("XDG_", "CLAUDE_", "CODEX_", "PRX_")):
+        if ours or name.startswith(("XDG_", "PRX_", *CLIENT_PREFIXES)):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(home))
@@ -149,6 +150,16 @@ def real(open_well):
 def shell(db, tmp_path):
     """The installed command, in a new process each time, on the test's store."""
     return Shell(db, tmp_path)
+
+
+@pytest.fixture
+def passed_on(monkeypatch):
+    """Each entry that reaches the learning, with its memory's id."""
+    pairs = []
+    monkeypatch.setattr(
+        "dreamwell.agents.capture.learn_from", lambda *given: pairs.extend(given[-1])
+    )
+    return pairs
 
 
 @pytest.fixture

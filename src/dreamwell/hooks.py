@@ -49,7 +49,7 @@ class StoreFlags(NamedTuple):
         return Dreamwell(self.db, model=model, config=hurried)
 
 
-def run_hook(flags: Mapping[str, Any], client_name: str, *, detached: bool) -> None:
+def run_hook(flags: Mapping[str, Any], client_name: str, *, fallback: bool, detached: bool) -> None:
     """`flags` are the command line's `db`, `model` and `config`."""
     # So far the process has only computed, so its processor time is about its age.
     started = time.monotonic() - min(time.process_time(), _LONGEST_COUNTED_START)
@@ -62,6 +62,8 @@ def run_hook(flags: Mapping[str, Any], client_name: str, *, detached: bool) -> N
         _end_by(deadline + _GRACE)
     client, data = client_named(client_name), sys.stdin.buffer.read()
     if not (event := client.read_event(data)):
+        return
+    if fallback and client.has_users_hook(event):  # or the agent would be told everything twice
         return
     if detached:
         _catch_up(store, client, event)

@@ -46,16 +46,6 @@ def day(well, tmp_path):
     return Transcript(well, tmp_path / "s1.jsonl")
 
 
-@pytest.fixture
-def passed_on(monkeypatch):
-    """Each entry that reaches the learning, with its memory's id."""
-    pairs = []
-    monkeypatch.setattr(
-        "dreamwell.agents.capture.learn_from", lambda *given: pairs.extend(given[-1])
-    )
-    return pairs
-
-
 def gist(pairs):
     return [e.command or e.files if isinstance(e, Action) else e.text for e, _ in pairs]
 

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 import anyio
 import pytest
-from mcp import Client, MCPError
+from mcp import Client, MCPError, types
 from support import DREAMWELL, texts
 
 from dreamwell.mcp.access import Access
@@ -137,6 +137,57 @@ async def test_mistakes_are_explained(well):
         assert "no memory" in await refusal(client, "get", id="nope")
         assert "no tool" in await refusal(client, "erase")
     assert well.scopes() == {}
+
+
+async def test_each_form_of_a_result_is_whole_and_leads_with_its_advice(well):
+    async with serving(well) as client:
+        vim = await call(client, "remember", text="My editor is Vim", tags=["tools"])
+        zed = await call(client, "remember", text="My editor is Zed")
+        assert next(iter(zed)) == "advice" and "replaces" in zed["advice"]
+        assert zed["said"].startswith(zed["advice"]) and "#tools" in zed["said"]
+        await call(client, "update", id=vim["id"], metadata={"since": 2019})
+        assert '"since": 2019' in (await call(client, "get", id=vim["id"]))["said"]
+        assert "My editor is" in (await call(client, "context"))["text"]
+        far = await call(client, "recall", query="editor of the village newspaper's chess column")
+        assert "weak" in far["advice"] and all(hit["weak"] for hit in far["hits"])
+        assert "(weak match)" in far["said"]
+
+
+@pytest.mark.parametrize("tags", ['["rye", "dough"]', "rye, dough", "['rye', 'dough']"])
+async def test_loose_arguments_are_understood(well, tags):
+    async with serving(well) as client:
+        loose = {"type": "Decision", "pinned": "True", "importance": "0.8", "key": ""}
+        kept = await call(client, "remember", text="Rye needs a wetter dough", tags=tags, **loose)
+        memory = well.get(kept["id"])
+        assert (set(memory.tags), memory.type, memory.key) == ({"rye", "dough"}, "decision", None)
+        assert (memory.pinned, memory.importance) == (True, 0.8)
+        for loose in ({"limit": "5"}, {"scope": []}, {"tags": "rye"}, {"tags": ["Rye"]}):
+            found = await call(client, "recall", query="wetter", since="", **loose)
+            assert [hit["id"] for hit in found["hits"]] == [memory.id], loose
+
+
+async def test_a_scope_that_nothing_reads_gets_a_notice(well):
+    async with serving(well) as client:
+        kept = await call(client, "remember", text="Sourdough proofs overnight", scope="project")
+        assert "'project:p'" in kept["notices"][0] and kept["notices"][0] in kept["said"]
+        assert (await call(client, "update", id=kept["id"], scope="."))["notices"] == []
+        assert (await call(client, "recall", query="sourdough"))["hits"]
+        assert "'project:p'" in (await call(client, "recall", query="sourdough", scope="x"))["said"]
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_the_project_comes_from_the_clients_roots(connect, home, project, repository, mode):
+    folders = [project]
+
+    async def roots(_context):
+        return types.ListRootsResult(roots=[types.Root(uri=each.as_uri()) for each in folders])
+
+    async with connect(cwd=home, list_roots_callback=roots, mode=mode) as client:
+        assert (await call(client, "remember", text=PORT))["scope"] == project_scope(project)
+        folders[:] = [other := repository("my bäckerei")]
+        assert (await call(client, "remember", text=PORT))["scope"] == project_scope(other)
+        folders.clear()
+        assert (await call(client, "remember", text=PORT))["scope"] == "global"
 
 
 async def test_one_date_filter_through_three_doors(well, clock, shell):

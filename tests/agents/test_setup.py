@@ -2,6 +2,7 @@ import json
 import shlex
 import subprocess
 import tomllib
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -10,8 +11,10 @@ from hypothesis import strategies as st
 from support import DREAMWELL
 
 from dreamwell.agents.clients import NAMES, client_named
+from dreamwell.agents.clients.client import Wiring
 from dreamwell.cli import cli
 from dreamwell.formats import jsonc
+from dreamwell.mcp.tools import TOOLS
 
 THEIRS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "notify dreamwell"}]}]}}
 
@@ -93,6 +96,83 @@ def test_it_offers_to_import_what_it_finds(shell, well, home):
     assert list(well.list()) == []
     shell(*offered)
     assert [memory.text for memory in well.list()] == ["We deploy on Tuesdays"]
+
+
+def test_with_no_client_it_finds_them_imports_and_proves(shell, well, home):
+    bare = {"PATH": str(home)}
+    assert "Found no client" in shell("setup", env=bare, code=1).stderr
+    (home / ".codex").mkdir()
+    write(home / ".claude/projects/-shop/memory/MEMORY.md", "- We deploy on Tuesdays\n")
+    well.capture_commands(False)
+    said = shell("setup", "--yes", env=bare).stdout
+    assert "Found Claude Code, Codex." in said and str(home / ".codex/hooks.json") in said
+    assert "/hooks" in said and "commands that agents run" in said and said.count(" works: ") == 2
+    assert [memory.text for memory in well.list()] == ["We deploy on Tuesdays"]
+    assert well.capture_commands()
+
+
+def test_the_proof_fails_when_the_client_could_not_start_us(shell, home, project):
+    (home / ".codex").mkdir()
+    said = shell("setup", "--project", env={"PATH": str(home)}, cwd=project, code=1).stdout
+    assert "Codex does not work" in said
+
+
+def test_only_the_reading_tools_are_allowed(home):
+    path = write(home / ".claude/settings.json", '{"permissions": {"allow": ["Read"]}}')
+    setup("claude-code")
+    reading = {f"mcp__dreamwell__{name}" for name, tool in TOOLS.items() if tool.effect == "reads"}
+    assert set(json.loads(path.read_text())["permissions"]["allow"]) == {"Read", *reading}
+
+
+def test_a_projects_settings_hold_nothing_of_this_machine(project, home, path, monkeypatch):
+    monkeypatch.chdir(project)
+    for name in set(NAMES) - {"claude-desktop"}:
+        assert "set DREAMWELL_DB instead" in setup(name, "--project", "--db", str(path))
+    written = "".join(file.read_text() for file in settings_in(project))
+    assert len(settings_in(project)) == 12 and settings_in(home) == []
+    assert not any(str(each.parent) in written for each in (path, home, Path(DREAMWELL)))
+
+
+@pytest.mark.parametrize("name", ["codex", "copilot"])
+def test_a_projects_hook_gives_way_to_the_users(name, shell, well, session):
+    well.remember("We deploy on Tuesdays", pinned=True)
+    _, *hook = client_named(name).hook_command(Wiring(["dreamwell"], shell.folder))
+    assert "Tuesdays" in shell(*hook, stdin=session("a").event("SessionStart")).stdout
+    setup(name)
+    assert shell(*hook, stdin=session("b").event("SessionStart")).stdout == ""
+
+
+def test_what_the_last_release_wrote_works_and_is_completed(well, path, home, session):
+    words = [DREAMWELL, "--db", str(path), "--model", "none"]
+    old = {"type": "command", "command": shlex.join([*words, "hook"]), "timeout": 10}
+    events = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "PostCompact", "SessionEnd")
+    hooks = {event: [{"hooks": [old]}] for event in events}
+    settings = write(home / ".claude/settings.json", json.dumps({"hooks": hooks}))
+    server = {"command": DREAMWELL, "args": [*words[1:], "mcp"]}
+    write(home / ".claude.json", json.dumps({"mcpServers": {"dreamwell": server}}))
+    well.remember("We deploy on Tuesdays", pinned=True)
+    event = session("s").event("SessionStart").encode()
+    assert b"Tuesdays" in subprocess.check_output(old["command"], shell=True, input=event)
+
+    [notice] = well.doctor().notices
+    assert "Claude Code lacks part of its set-up" in notice
+    assert CliRunner().invoke(cli, shlex.split(notice.split("`")[1])[1:]).exit_code == 0
+    assert well.doctor().notices == []
+    now = json.loads(settings.read_text())["hooks"]
+    assert hooks.items() < now.items() and "PostToolUseFailure" in now
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_doctor_checks_the_wiring(name, well, path, tmp_path):
+    title, file = client_named(name).title, client_named(name).server_file(None)
+    setup(name, "--db", str(path))
+    assert well.doctor().notices == []
+    setup(name, "--db", str(tmp_path / "other.db"))
+    assert f"{title} uses another store" in well.doctor().notices[0]
+    file.write_text(file.read_text().replace(Path(DREAMWELL).as_posix(), "/gone/dreamwell"))
+    assert "/gone/dreamwell, which is not found" in well.doctor().notices[0]
+    file.write_text("[broken")
+    assert f"{title} could not be checked" in well.doctor().notices[0]
 
 
 def test_toml(home):

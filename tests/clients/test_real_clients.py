@@ -97,18 +97,13 @@ def test_all_that_was_said_is_captured_and_none_of_our_notes(week):
     assert json.loads(week.machine.dreamwell("doctor", "--json"))["notices"] == []
 
 
-def test_an_import_finds_the_real_transcripts(week, open_well, path, monkeypatch):
-    entries = []
-    monkeypatch.setattr(
-        "dreamwell.agents.capture.learn_from", lambda *given: entries.extend(given[-1])
-    )
+def test_an_import_finds_the_real_transcripts(week, well, path, passed_on, monkeypatch):
     for name in ("HOME", "XDG_DATA_HOME"):
         monkeypatch.setenv(name, week.machine.variables[name])
-    well = open_well()
     assert well.import_found().failed == 0
     scope = well.project_scopes(week.machine.project)[0]
     assert texts(well.list(scope=scope))[:4] == [TASK, PLAN, CORRECTION, LEFT]
-    failure, repair, edit, *_ = (each for each, _ in entries if isinstance(each, Action))
+    failure, repair, edit, *_ = (each for each, _ in passed_on if isinstance(each, Action))
     assert (failure.command, failure.failed, ERROR in failure.output) == (FAILING, True, True)
     assert (repair.command, repair.failed) == (WORKING, False)
     assert [file.rpartition("/")[2] for file in edit.files] == ["columns.txt"]

@@ -71,7 +71,7 @@ def hooks_in_json(text: str, hooks: Mapping[str, Entry | None]) -> str:
     """By event, our entry of its list: a hook, or a group with one. None takes ours out."""
     text, _ = _read(text)
     for event, wanted in hooks.items():
-        entries = _part(_part(_read(text)[1], "hooks", dict), event, list)
+        entries = _entries(text, event)
         ours = _our_hooks(entries, ["hooks", event])
         if wanted and ours:
             (place, present), *ours = ours
@@ -84,6 +84,15 @@ def hooks_in_json(text: str, hooks: Mapping[str, Entry | None]) -> str:
         for place, _ in reversed(ours):
             text = _without(text, place)
     return text
+
+
+def has_hook(text: str, event: str) -> bool:
+    return bool(_our_hooks(_entries(text, event), []))
+
+
+def _entries(text: str, event: str) -> list[Any]:
+    entries: list[Any] = _part(_part(_read(text)[1], "hooks", dict), event, list)
+    return entries
 
 
 def _our_hooks(entries: list[Any], within: Place) -> list[tuple[Place, Entry]]:

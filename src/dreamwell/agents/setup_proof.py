@@ -37,7 +37,7 @@ def prove(client: Client, wiring: Wiring) -> str:
             return "a note went in and came back by its MCP server"
         event = {"hook_event_name": start, "session_id": "setup", "cwd": folder}
         briefing = subprocess.run(
-            [*client.hook_command(wiring), *scratch],
+            [*client.hook_command(wiring._replace(project=None)), *scratch],  # not as a fallback
             input=json.dumps(event).encode(),
             env=os.environ | _QUIET,
             capture_output=True,

@@ -145,6 +145,11 @@ class ClaudeCode(Client):
     def past_transcripts(self) -> list[Path]:
         return sorted(self.folder().glob("projects/*/*.jsonl"))
 
+    def listens_to(self, fields: Fields) -> bool:
+        """Copilot CLI runs a project's hooks for Claude Code too, on a transcript of its own."""
+        is_copilots = "timestamp" in fields and "COPILOT_PROJECT_DIR" in os.environ
+        return super().listens_to(fields) and not is_copilots
+
     def event_of(self, fields: Fields) -> Event:
         # `cwd` follows the agent's every `cd`; the variable stays with the project.
         project = os.environ.get("CLAUDE_PROJECT_DIR") or fields.get("cwd")
@@ -166,8 +171,9 @@ class ClaudeCode(Client):
         # Or the tools are hidden behind a search, and the first request does not wait for us.
         return super().server_entry(wiring) | {"alwaysLoad": True}
 
-    def hook_command(self, wiring: Wiring) -> list[str]:
-        return [*wiring.command, "hook"]
+    def hook_file(self, project: Path | None) -> Path:
+        own = self.folder() / "settings.json"
+        return project / ".claude/settings.local.json" if project else own
 
     def hook_entry(self, wiring: Wiring, moment: Moment) -> Fields:
         """`args` avoids the shell, whose quoting differs by system. Old versions do not know it."""
@@ -180,12 +186,9 @@ class ClaudeCode(Client):
 
     def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
         yield from super().edits(wiring)
-        own = self.folder() / "settings.json"
-        settings = wiring.project / ".claude/settings.local.json" if wiring.project else own
-        yield settings, self.hooks_edit(wiring)
         names = [f"mcp__dreamwell__{tool}" for tool in READING_TOOLS]
         allow = partial(names_in_json, table="permissions", key="allow", names=names)
-        yield settings, partial(allow, remove=wiring.remove)
+        yield self.hook_file(wiring.project), partial(allow, remove=wiring.remove)
 
     def advice(self, wiring: Wiring) -> list[str]:
         asks = "Claude Code will ask whether to use this project's MCP server; say yes."

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from dreamwell.agents.clients.reading import Fields as Fields
 from dreamwell.agents.clients.reading import Reader, Step, read_lines, string
-from dreamwell.agents.setup_edits import Edit, hooks_in_json, server_in_json
+from dreamwell.agents.setup_edits import NAME, Edit, has_hook, hooks_in_json, server_in_json
 from dreamwell.agents.transcript import Action, spoken
 from dreamwell.errors import InvalidInput
 from dreamwell.files import typed_path
@@ -20,6 +20,7 @@ from dreamwell.files import typed_path
 READING_TOOLS = ("recall", "context", "get", "topics", "suggest")
 """Those of our MCP tools that `setup` lets run without approval."""
 HOOK_TIMEOUT_SECS = 10
+DEFAULT_CLIENT = "claude-code"
 
 
 class Moment(Enum):
@@ -100,7 +101,10 @@ class Client:
             fields = None
         if not isinstance(fields, dict) or not string(fields.get("hook_event_name")):
             raise InvalidInput(f"The input is not a hook event; send {self.title}'s JSON object.")
-        return self.event_of(fields) if fields["hook_event_name"] in self.events else None
+        return self.event_of(fields) if self.listens_to(fields) else None
+
+    def listens_to(self, fields: Fields) -> bool:
+        return fields["hook_event_name"] in self.events
 
     def event_of(self, fields: Fields) -> Event:
         if not (session := string(fields.get("session_id"))):
@@ -151,12 +155,26 @@ class Client:
         """Where its MCP servers are listed. None if it has no such file for a project."""
         raise NotImplementedError
 
+    def hook_file(self, project: Path | None) -> Path:
+        """Where its hooks are listed, if it has events."""
+        raise NotImplementedError
+
     def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
         """Each file with an edit that installs us there, or removes us."""
         if path := self.server_file(wiring.project):
             entry = None if wiring.remove else self.server_entry(wiring)
             table, lenient = self.server_table, self.reads_trailing_commas
             yield path, partial(server_in_json, table=table, entry=entry, lenient=lenient)
+        if self.events:
+            yield self.hook_file(wiring.project), self.hooks_edit(wiring)
+
+    def has_users_hook(self, event: Event) -> bool:
+        """Whether the user's own settings run our hook for this event."""
+        try:
+            text = (file := self.hook_file(None)).read_text(encoding="utf-8-sig")
+            return file.stem == NAME or has_hook(text, event.name)
+        except (OSError, ValueError):
+            return False
 
     def advice(self, wiring: Wiring) -> list[str]:
         """What is left for the user to do, such as giving their consent."""
@@ -166,7 +184,9 @@ class Client:
         return [*wiring.command, "mcp", *self.server_arguments]
 
     def hook_command(self, wiring: Wiring) -> list[str]:
-        return [*wiring.command, "hook", "--client", self.name]
+        whose = [] if self.name == DEFAULT_CLIENT else ["--client", self.name]
+        is_a_fallback = wiring.project and not wiring.flag("--db")
+        return [*wiring.command, "hook", *whose, *(["--fallback"] if is_a_fallback else [])]
 
     def server_entry(self, wiring: Wiring) -> Fields:
         program, *arguments = self.server_command(wiring)

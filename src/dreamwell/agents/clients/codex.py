@@ -118,6 +118,9 @@ class Codex(Client):
     def server_file(self, project: Path | None) -> Path:
         return (project / ".codex" if project else self.folder()) / "config.toml"
 
+    def hook_file(self, project: Path | None) -> Path:
+        return self.server_file(project).with_name("hooks.json")
+
     def server_command(self, wiring: Wiring) -> list[str]:
         return super().server_command(_with_store(wiring))
 
@@ -140,10 +143,9 @@ class Codex(Client):
         return entry | ({"timeout": _LONGEST_END_SECS} if moment is Moment.END else {})
 
     def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
-        path = self.server_file(wiring.project)
         entry = None if wiring.remove else self.server_entry(wiring)
-        yield path, partial(server_in_toml, entry=entry)
-        yield path.with_name("hooks.json"), self.hooks_edit(wiring)
+        yield self.server_file(wiring.project), partial(server_in_toml, entry=entry)
+        yield self.hook_file(wiring.project), self.hooks_edit(wiring)
 
     def advice(self, wiring: Wiring) -> list[str]:
         project = "trust this project, " if wiring.project else ""

@@ -105,6 +105,9 @@ class Copilot(Client):
     def server_file(self, project: Path | None) -> Path:
         return project / ".github/mcp.json" if project else self.folder() / "mcp-config.json"
 
+    def hook_file(self, project: Path | None) -> Path:
+        return self.server_file(project).parent / "hooks/dreamwell.json"
+
     def server_entry(self, wiring: Wiring) -> Fields:
         return {"type": "local", **super().server_entry(wiring), "tools": ["*"]}
 
@@ -118,12 +121,9 @@ class Copilot(Client):
             "timeoutSec": HOOK_TIMEOUT_SECS,
         }
 
-    def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
-        yield from super().edits(wiring)
+    def hooks_edit(self, wiring: Wiring) -> Edit:
         hooks = {name: [self.hook_group(wiring, moment)] for name, moment in self.events.items()}
-        content = json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"
-        folder = self.server_file(wiring.project).parent
-        yield folder / "hooks/dreamwell.json", whole_file(content, wiring)
+        return whole_file(json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n", wiring)
 
     def advice(self, wiring: Wiring) -> list[str]:
         return [

@@ -66,16 +66,17 @@ class Cursor(Client):
     def server_file(self, project: Path | None) -> Path:
         return (project / ".cursor" if project else self.folder()) / "mcp.json"
 
+    def hook_file(self, project: Path | None) -> Path:
+        return self.server_file(project).with_name("hooks.json")
+
     def hook_group(self, wiring: Wiring, moment: Moment) -> Fields:
         matcher = {"matcher": "Shell"} if moment is Moment.AFTER_TOOL else {}
         return {"command": shell_line(self.hook_command(wiring)), **matcher}
 
     def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
-        yield from super().edits(wiring)
-        hooks = self.server_file(wiring.project).with_name("hooks.json")
         if not wiring.remove:
-            yield hooks, partial(default_in_json, key="version", value=1)
-        yield hooks, self.hooks_edit(wiring)
+            yield self.hook_file(wiring.project), partial(default_in_json, key="version", value=1)
+        yield from super().edits(wiring)
 
     def advice(self, wiring: Wiring) -> list[str]:
         return ["Cursor's hooks were written from its documentation, and have not been run in it."]

@@ -113,21 +113,22 @@ class Gemini(Client):
     def server_file(self, project: Path | None) -> Path:
         return (project / ".gemini" if project else self.folder()) / "settings.json"
 
+    def hook_file(self, project: Path | None) -> Path:
+        return self.server_file(project)
+
     def hook_entry(self, wiring: Wiring, moment: Moment) -> Fields:
         in_milliseconds = {"name": "dreamwell", "timeout": 1000 * HOOK_TIMEOUT_SECS}
         return super().hook_entry(wiring, moment) | in_milliseconds
 
     def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
         yield from super().edits(wiring)
-        settings = self.server_file(wiring.project)
-        yield settings, self.hooks_edit(wiring)
         if not wiring.project:  # Gemini CLI ignores a project's policies
-            yield settings.parent / "policies/dreamwell.toml", whole_file(_POLICY, wiring)
+            yield self.folder() / "policies/dreamwell.toml", whole_file(_POLICY, wiring)
 
     def advice(self, wiring: Wiring) -> list[str]:
         trust = "Gemini CLI starts servers only in folders that you trust; /permissions sets that."
         if wiring.project:
-            return [f"{trust} It asks before each of our tools, until you allow that for good."]
+            return [f"{trust} It asks before each of our tools, and with -p it offers none."]
         entry = 'unless you add "trust": true to our entry'
         return [f"{trust} With -p it offers only our reading tools, {entry}."]
 

@@ -117,15 +117,16 @@ class OpenCode(Client):
         with_comments = (project or self.folder()) / "opencode.jsonc"
         return with_comments if with_comments.exists() else with_comments.with_suffix(".json")
 
+    def hook_file(self, project: Path | None) -> Path:
+        return (project / ".opencode" if project else self.folder()) / "plugins/dreamwell.js"
+
     def server_entry(self, wiring: Wiring) -> Fields:
         return {"type": "local", "command": self.server_command(wiring)}
 
-    def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
-        yield from super().edits(wiring)
+    def hooks_edit(self, wiring: Wiring) -> Edit:
         source = Path(__file__).with_name("opencode_plugin.js").read_text(encoding="utf-8")
         plugin = source.replace('["dreamwell", "hook"]', json.dumps(self.hook_command(wiring)))
-        folder = wiring.project / ".opencode" if wiring.project else self.folder()
-        yield folder / "plugins/dreamwell.js", whole_file(plugin, wiring)
+        return whole_file(plugin, wiring)
 
 
 def _base_folder(variable: str, default: str) -> Path:

@@ -71,8 +71,9 @@ def sync(folder: str | None, scope: Any) -> None:
     "hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True}
 )
 @click.option("--client", metavar="NAME", default="claude-code", help="Whose event it is.")
+@click.option("--fallback", is_flag=True, help="Do nothing if the user's own settings run it too.")
 @click.option("--detached", is_flag=True, hidden=True)
-def hook(client: str, detached: bool) -> None:
+def hook(client: str, fallback: bool, detached: bool) -> None:
     """Handle one event of a coding client from standard input. It always exits with 0.
 
     `dreamwell setup` installs it, and `dreamwell doctor` shows its errors.
@@ -82,4 +83,4 @@ def hook(client: str, detached: bool) -> None:
     ctx = click.get_current_context()
     if ctx.args:
         log_hook_error(f"The hook ignores {' '.join(ctx.args)}; remove that from its command.")
-    run_hook(ctx.meta, client, detached=detached)
+    run_hook(ctx.meta, client, fallback=fallback, detached=detached)

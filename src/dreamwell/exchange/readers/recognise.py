@@ -154,7 +154,8 @@ def _read_database(path: Path, name: str, job: ImportJob) -> Iterator[Entry]:
             yield from transcripts.read_opencode(database, name, job)
         else:
             raise InvalidInput(
-                f"{name} is no database of Oxios, PRX-Memory or claude-flow; export it as CSV."
+                f"{name} is no database of Oxios, PRX-Memory, claude-flow or OpenCode; export it "
+                "as CSV."
             )
 
 
