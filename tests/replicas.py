@@ -97,7 +97,9 @@ class World:
             for n, skew in enumerate((0, -400, 400))
         ]
         self.written = {}
-        """For each word, the memory that it went into, and what may make that one with others."""
+        """For each word, the memory that it went into."""
+        self.kin = {}
+        """For each memory, the key or text that may make it one with others."""
         self.erased_words, self.erased_ids, self.erased_kin = set(), set(), set()
         self.said_twice = set()
         self.uses, self.turns = {}, []
@@ -131,20 +133,24 @@ class World:
                 return
         raise AssertionError("The stores go on sending each other changes.")
 
-    def check(self, stored_bytes=lambda machine: b""):
+    def check(self, first_stores_bytes=bytes):
         first, *others = (seen(each.well) for each in self.machines)
         for other in others:
             for name in first:
                 assert first[name] == other[name], name
         well, memories = self.machines[0].well, first["memories"]
         words = words_in(well)
-        for word, (id, kin) in self.written.items():
-            excused = word in self.erased_words or id in self.erased_ids or kin in self.erased_kin
+        for word, id in self.written.items():
+            excused = word in self.erased_words or self.kin[id] in self.erased_kin
             assert word in words or excused, f"{word} was lost"
         assert not self.erased_ids & memories.keys()
         for machine in self.machines:
             assert machine.well.doctor().problems == []
-            held = folder_text(machine.folder) + stored_bytes(machine).decode("latin-1")
+            machine.well.close()  # reading an open store's file would drop its locks
+            files = () if isinstance(machine.db, str) else self.root.glob(f"{machine.db.name}*")
+            data = b"".join([first_stores_bytes(), *(path.read_bytes() for path in files)])
+            machine.open()
+            held = folder_text(machine.folder) + data.decode("latin-1")
             found = {*words_in(machine.well), *_WORD.findall(held)}
             back = found & (self.erased_words - self.said_twice)
             assert not back, f"{back} came back"
@@ -158,8 +164,8 @@ class World:
         return f"The item zq{next(self._numbers)}x is in stock"
 
     def _note(self, memory, text, kin=None):
-        known = next((kin for id, kin in self.written.values() if id == memory.id), None)
-        self.written[_WORD.search(text)[0]] = memory.id, kin or known or memory.id
+        self.kin[memory.id] = kin or self.kin.get(memory.id, memory.id)
+        self.written[_WORD.search(text)[0]] = memory.id
         self._count_use(memory.id)
 
     def _count_use(self, id):
@@ -231,7 +237,9 @@ class World:
 
     def resolve(self, machine):
         for conflict in machine.well.conflicts()[:1]:
-            machine.well.resolve(conflict.id, self.chance.choice(["newer", "older"]))
+            machine.well.resolve(conflict.id, keep := self.chance.choice(["newer", "older"]))
+            if keep == "older" and conflict.older.id == conflict.newer.id:
+                self.said_twice |= {*_WORD.findall(conflict.older.text)}
 
     def erase(self, machine):
         for memory in self._some(machine, state="all"):
@@ -246,7 +254,7 @@ class World:
         gone = ids - {each.id for each in everything(machine.well)}
         self.erased_words |= words - words_in(machine.well)
         self.erased_ids |= gone
-        self.erased_kin |= {kin for id, kin in self.written.values() if id in gone}
+        self.erased_kin |= {self.kin.get(id) for id in gone}
 
     def exchange(self, machine):
         self.carrier.carry(machine.folder, faulty=True)
@@ -259,7 +267,7 @@ class World:
         if isinstance(machine.db, str) or len(self.machines) > 3:
             return
         machine.well.close()
-        db = shutil.copy(machine.db, self.root / "copy.sqlite")
+        shutil.copy(machine.db, db := self.root / "copy.sqlite")
         machine.open()
         self.machines.append(Machine(db, self.root / "copied", 0))
 

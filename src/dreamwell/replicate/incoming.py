@@ -128,7 +128,7 @@ class _Writing:
             if memory := stored.get(ids[each.name]):
                 self._end(memory, each)
         self._edits.flush()  # so that their keys are free
-        rows = [self._row(each, {"life": each.life, "ended": each.ended}) for each in ended]
+        rows = list(map(self._ended_row, ended))
         parked = self._taken_keys(living)
         rows += [self._put(each, stored.get(each.memory.id), parked) for each in living]
         self._mark_twins([each for each in living if each.memory.id not in stored])
@@ -136,7 +136,11 @@ class _Writing:
         self._writer.put_stamps(rows)
         self.count += len(rows)
 
-        _keep_turns_in_order(self._writer, [each.memory for each in living])
+        known = (each for each in living if each.memory.id in stored and each.name in self._rows)
+        reranked = {
+            e.memory.id for e in known if e.stamps.order != self._rows[e.name].value.get("order", 0)
+        }
+        _keep_turns_in_order(self._writer, [each.memory for each in living], reranked)
         # These are this store's own changes, since they may concern what only it has.
         for memory in hidden:
             withdraw_summaries(self._edits, memory, replace(memory, state="forgotten"))
@@ -166,6 +170,12 @@ class _Writing:
 
     def _row(self, change: Change, value: dict[str, Any]) -> StampRow:
         return StampRow(change.name, change.scopes, value, self._origins[change.name])
+
+    def _ended_row(self, tombstone: Tombstone) -> StampRow:
+        """A turn keeps its rank while it is hidden, since others are sorted around it."""
+        old = self._rows[tombstone.name].value if tombstone.name in self._rows else {}
+        rank = {"order": old["order"]} if "order" in old else {}
+        return self._row(tombstone, {"life": tombstone.life, "ended": tombstone.ended, **rank})
 
     def _end(self, memory: Memory, tombstone: Tombstone) -> None:
         if tombstone.ended == DROPPED and (memory.type == "attempt" or is_summary(memory)):
@@ -233,18 +243,18 @@ def _in_order(change: Living) -> tuple[float, str]:
     return change.stamps.order or change.memory.created_at.timestamp() * 1e6, change.memory.id
 
 
-def _keep_turns_in_order(writer: Writer, arrived: Sequence[Memory]) -> None:
-    """A store puts a new turn last. Where one belongs earlier, its session is sorted again."""
+def _keep_turns_in_order(writer: Writer, arrived: Sequence[Memory], reranked: set[str]) -> None:
+    """A store puts a new turn last. Where one belongs elsewhere, its session is sorted again."""
     turns = {each.id: each for each in arrived if each.type == "conversation" and each.session}
     follows = {id: other for id, other in writer.preceding_turns(list(turns)).items() if other}
     ranks = _ranks(writer, {*follows, *follows.values()})
-    late = (turns[id] for id, previous in follows.items() if ranks[id] < ranks[previous])
-    for scope, session in sorted({(each.scope, each.session) for each in late}):
+    late = reranked | {id for id, previous in follows.items() if ranks[id] < ranks[previous]}
+    for scope, session in sorted({(turns[id].scope, turns[id].session) for id in late & {*turns}}):
         where = EVERYTHING._replace(scopes=(scope,), types=("conversation",), session=session)
         ids = list(writer.preceding_turns([each.id for each in memories_in(writer, where)]))
         wanted = sorted(ids, key=_ranks(writer, ids).__getitem__)
-        first = next(at for at, id in enumerate(ids) if id != wanted[at])
-        writer.reorder_turns(wanted[first:])
+        if moved := [at for at, id in enumerate(ids) if id != wanted[at]]:
+            writer.reorder_turns(wanted[moved[0] :])
 
 
 def _ranks(reader: Reader, ids: Iterable[str]) -> dict[str, tuple[int, str]]:

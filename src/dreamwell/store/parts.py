@@ -17,10 +17,11 @@ RECENT = 40
 
 Parts = dict[str, Any]
 
-_SINGLES = """scope key source importance pinned tier protection session author updated_at
+_SINGLES = """scope key source importance pinned tier protection updated_at
     accessed_at expires_at""".split()
 _GROUPS = {
-    "text": ("text", "created_at", "reworded_at"),
+    # Erasing a session goes by which text was said in it.
+    "text": ("text", "created_at", "reworded_at", "session", "author"),
     "type": ("type", "type_guessed"),
     "state": ("state", "replaced_by"),
     **{name: (name,) for name in _SINGLES},

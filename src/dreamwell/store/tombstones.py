@@ -24,8 +24,9 @@ def bury(writer: Writer, scopes: Mapping[str, Iterable[str]]) -> None:
         row = rows.get(name := memory_name(id), StampRow(name, (), {}))
         codes = tuple(sorted({*row.scopes, *map(scope_code, own)}))
         tombstone = StampRow(name, codes, {"life": row.value.get("life", 0), "ended": ERASED})
+        is_known = (codes, ERASED) == (row.scopes, row.value.get("ended"))
         if tombstone[:3] != row[:3]:
-            tombstones.append(tombstone)
+            tombstones.append(tombstone._replace(origin=row.origin if is_known else ""))
     writer.put_stamps(tombstones)
 
 
