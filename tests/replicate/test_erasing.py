@@ -93,7 +93,7 @@ def test_a_large_erase_hides_at_once_and_destroys_when_confirmed(well, other, me
         assert [*well.list(state="all")] == []
     else:
         assert other.get(key="name").state == "live"
-        assert texts(other.conversation(other.recall(lines[0])[0].memory.id, around=12)) == lines
+        assert texts(other.conversation(other.recall(lines[0])[0].memory.id, reach=12)) == lines
 
 
 def test_an_id_that_is_written_again_lives_again(well, other, meet):

@@ -32,19 +32,32 @@ def test_fields_merge_and_counts_add_up(well, other, meet, clock):
     well.used(id)
     well.feedback(lesson.id, True)
     other.feedback(lesson.id, False)
-    for each in (well, other):
-        each.learn("clean the slow build", "cache the wheels", "success")
-    meet()
-    for each in (well, other):
-        each.distill()
     meet()
 
     memory = well.get(id)
     assert (memory.text, memory.access_count) == ("We deploy on Tuesdays", 4)
     assert ({*memory.tags}, memory.metadata) == ({"ops", "release", "team"}, {"a": 3, "b": 2})
     assert "We deploy on Mondays" in texts(well.history(id))
-    assert sorted((e.successes, e.failures) for e in other.lessons()) == [(2, 0), (2, 1)]
+    assert [(each.successes, each.failures) for each in other.lessons()] == [(2, 1)]
     assert seen(well) == seen(other) and well.conflicts() == []
+
+
+@pytest.mark.parametrize("both_distil", [True, False])
+def test_a_lesson_learned_on_two_machines_counts_each_outcome_once(well, other, meet, both_distil):
+    for each in (well, other):
+        lesson = each.learn("clean the slow build", "cache the wheels", "success")
+    meet()
+    well.distill()
+    if both_distil:
+        other.distill()
+    other.feedback(lesson.id, False)
+    for _ in range(2):
+        meet()
+        well.distill()
+        other.distill()
+    meet()
+    assert [(each.successes, each.failures) for each in other.lessons()] == [(2, 1)]
+    assert seen(well) == seen(other)
 
 
 def test_an_edit_on_a_slow_clock_still_follows_what_it_saw(well, machine, folder):
@@ -106,7 +119,7 @@ def test_turns_keep_their_order_and_two_dreams_make_one_summary(well, other, mee
     meet()
     for each in (well, other):
         [first] = each.list(type="conversation", limit=1)
-        assert texts(each.conversation(first.id, around=9)) == lines
+        assert texts(each.conversation(first.id, reach=9)) == lines
 
     clock.advance(days=30)
     for _ in range(2):

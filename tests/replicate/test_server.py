@@ -32,14 +32,14 @@ def test_machines_meet_at_a_server_within_their_tokens(well, machine, served, st
         laptop.replicate(url, token="dw_wrong")
     assert laptop.replicas() == []
 
-    token = well.create_token("laptop", scope="work").secret
+    token = well.create_token("laptop", scope="work")[1]
     assert laptop.replicate(url, token=token).scopes == ["work"]
-    desk.replicate(url, token=well.create_token("desk").secret)
+    desk.replicate(url, token=well.create_token("desk")[1])
     assert sorted(texts(desk.list())) == [secret.text, diary.text]
     assert sorted(texts(laptop.list())) == ["The laptop's diary", secret.text]
 
     guest.remember("A guest's note", scope="work")
-    reading = well.create_token("guest", scope="work", read_only=True).secret
+    reading = well.create_token("guest", scope="work", read_only=True)[1]
     assert "only reads" in guest.replicate(url, token=reading).notices[0]
     assert guest.get(secret.id) and len([*well.list()]) == 2
 

@@ -79,6 +79,8 @@ def _distill_scope(engine: Engine, scope: str) -> dict[str, int]:
     merged = sum(
         edit(engine, partial(_merge, ids)) for ids in _families(memories, engine.settings.language)
     )
+    for lesson in filter(_was_counted_late, memories):
+        edit(engine, partial(_merge, [lesson_id_of(lesson) or "", lesson.id]))
     kept = engine.settings.learning.attempts_kept
     return {"adopted": len(adopted), "merged": merged} | edit(engine, partial(_prune, scope, kept))
 
@@ -119,7 +121,8 @@ class _Family:
 
 def _families(memories: Sequence[Memory], language: str) -> list[list[str]]:
     """The ids of each set of lessons that are one, eldest first."""
-    live = [memory for memory in memories if memory.state == "live"]
+    # Not in the store's order, since every replica has to choose the same survivor.
+    live = sorted((m for m in memories if m.state == "live"), key=lambda m: (m.created_at, m.id))
     # An imported lesson stays itself, so that the next import knows it.
     wordings = {m.id: [m] for m in live if m.type == "lesson" and first_attempt_of(m)}
     for memory in live:
@@ -149,8 +152,8 @@ def _families(memories: Sequence[Memory], language: str) -> list[list[str]]:
 
 def _merge(ids: Sequence[str], edits: Edits) -> int:
     """The eldest keeps its id, and the ids of the others lead to it."""
-    lessons = [lesson for id in ids if (lesson := edits.find(id)) and lesson.state == "live"]
-    if len(lessons) < 2:
+    lessons = [m for m in edits.find_many(ids) if m.state == "live" or _was_counted_late(m)]
+    if len(lessons) < 2 or lessons[0].state != "live":
         return 0
     survivor, *others = lessons
     tally = pooled([tally_of(each) for each in lessons])
@@ -166,6 +169,12 @@ def _merge(ids: Sequence[str], edits: Edits) -> int:
         retired = replace(emptied, state="superseded", replaced_by=survivor.id)
         edits.put(with_metadata(retired, lesson=survivor.id))
     return len(others)
+
+
+def _was_counted_late(lesson: Memory) -> bool:
+    """Whether another machine counted an outcome before it heard that the lesson was merged."""
+    is_merged = lesson.type == "lesson" and lesson.state == "superseded"
+    return is_merged and bool(lesson_id_of(lesson)) and tally_of(lesson).uses > 0
 
 
 def _members(reader: Reader, lesson: Memory) -> list[Memory]:

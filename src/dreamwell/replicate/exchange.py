@@ -28,7 +28,7 @@ class Exchange:
         self.view = engine if link.scopes is None else engine.confined((*link.scopes,), False)
         """The store as far as it travels."""
         self._after_erase = after_erase
-        self._intake = Intake()
+        self.intake = Intake()
 
     def run(self, *, named: bool) -> None:
         """`named` is whether the user has just named the target, and so expects it to be there."""
@@ -42,14 +42,14 @@ class Exchange:
         return name
 
     def receive(self, records: Iterable[Any], source: str) -> list[Change]:
-        changes, before = changes_from(records, source, self.report.errors), self._intake.changes
-        take_in(self.view, changes, self.link.name, self._intake)
-        self.count("received", self._intake.changes - before)
+        changes, before = changes_from(records, source, self.report.errors), self.intake.changes
+        take_in(self.view, changes, self.link.name, self.intake)
+        self.count("received", self.intake.changes - before)
         return changes
 
     def settle(self) -> None:
         """Finish what came in, and number all that there is to send."""
-        self.report.erased += settle(self.whole, self._intake, self._after_erase)
+        self.report.erased += settle(self.whole, self.intake, self._after_erase)
         self.whole.store.number_changes()
 
     def count(self, what: str, changes: int) -> None:

@@ -5,7 +5,7 @@ that was erased elsewhere is hidden, and one that may have a twin here is marked
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -35,6 +35,8 @@ class Intake:
 
     changes: int = 0
     """Those that were news."""
+    ids: list[str] = field(default_factory=list)
+    """Of the memories among them that live."""
     needs_scrub: bool = False
     """Whether text that was erased elsewhere has been deleted here."""
 
@@ -43,9 +45,10 @@ def take_in(engine: Engine, changes: Iterable[Change], peer: str, intake: Intake
     """Changes from outside the engine's scopes are passed over."""
     within = (each for each in changes if is_within(each, engine.scopes))
     for batch in batched(within):
-        count, cut = edit(engine, partial(_take_batch, batch, peer), cascade=False)
-        intake.changes += count
-        intake.needs_scrub |= cut
+        taken = edit(engine, partial(_take_batch, batch, peer), cascade=False)
+        intake.changes += taken.changes
+        intake.ids += taken.ids
+        intake.needs_scrub |= taken.needs_scrub
 
 
 def is_within(change: Change, scopes: Scopes) -> bool:
@@ -54,7 +57,7 @@ def is_within(change: Change, scopes: Scopes) -> bool:
     return not set(map(scope_code, scopes)).isdisjoint(change.scopes)
 
 
-def _take_batch(batch: Sequence[Change], peer: str, edits: Edits) -> tuple[int, bool]:
+def _take_batch(batch: Sequence[Change], peer: str, edits: Edits) -> Intake:
     rows = edits.writer.stamps([each.name for each in batch])
     ours = changes_of(edits.writer, rows.values())
     results: dict[str, Change] = {}
@@ -69,7 +72,7 @@ def _take_batch(batch: Sequence[Change], peer: str, edits: Edits) -> tuple[int, 
     writing = _Writing(edits, rows, ours, origins)
     writing.memories([each for each in news if not isinstance(each, Noted)])
     writing.entries([each for each in news if isinstance(each, Noted)])
-    return writing.count, writing.has_cut
+    return writing.intake
 
 
 def narrowed(change: Change, scopes: Scopes) -> Change:
@@ -116,7 +119,7 @@ class _Writing:
     ) -> None:
         self._edits, self._writer = edits, edits.writer
         self._rows, self._ours, self._origins = rows, ours, origins
-        self.count, self.has_cut = 0, False
+        self.intake = Intake()
 
     def memories(self, news: Sequence[Living | Tombstone]) -> None:
         living = sorted((each for each in news if isinstance(each, Living)), key=_in_order)
@@ -134,7 +137,8 @@ class _Writing:
         self._mark_twins([each for each in living if each.memory.id not in stored])
         self._edits.flush()
         self._writer.put_stamps(rows)
-        self.count += len(rows)
+        self.intake.changes += len(rows)
+        self.intake.ids += [each.memory.id for each in living]
 
         known = (each for each in living if each.memory.id in stored and each.name in self._rows)
         reranked = {
@@ -161,7 +165,7 @@ class _Writing:
             entry_row(e.entry, e.stamp).value if e.entry else {"stamp": e.stamp} for e in news
         )
         self._writer.put_stamps(list(map(self._row, news, values)))
-        self.count += len(news)
+        self.intake.changes += len(news)
 
     def _id_of(self, change: Living | Tombstone) -> str:
         """Empty for a tombstone of what this store does not hold."""
@@ -212,7 +216,7 @@ class _Writing:
             known = ()
         self._edits.add_history(change.history[len(known) :])
         if stored and not (was and was.stamps.cuts == change.stamps.cuts):
-            self.has_cut = True
+            self.intake.needs_scrub = True
             for kind in ledger.OF_WHOLE_SCOPE:  # a topic's label may hold one of its words
                 self._writer.delete_ledger(self._writer.ledger(kind, (stored.scope,)))
         return self._row(change, {"id": memory.id, "travels": travels, **change.stamps.to_json()})

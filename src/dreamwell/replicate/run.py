@@ -9,10 +9,12 @@ from dreamwell.checks import check_choice, check_name, check_names
 from dreamwell.engine import Engine
 from dreamwell.errors import DreamwellError, InvalidInput, NotFound
 from dreamwell.records import to_json
+from dreamwell.replicate.announce import announce
 from dreamwell.replicate.links import Link, Secrets, Unreachable, links_in, target_named
 from dreamwell.replicate.settle import AfterErase, Erasure, count_held, held_notice, settle
 from dreamwell.results import Peer, Replica, Replicated
-from dreamwell.write.vectors import embed_backlog
+from dreamwell.store.paging import PAGE
+from dreamwell.write.vectors import embed_backlog, embed_written
 
 Target = str | os.PathLike[str]
 
@@ -45,10 +47,11 @@ def replicate(
         report.erased += settle(engine, Intake(), after_erase, erasure)
     elif not links:
         raise InvalidInput("This store replicates with nothing yet; name a folder or a server.")
+    arrived: list[str] = []
     for link, secrets in links:
         try:
             with secrets.lock():
-                _exchange(
+                arrived += _exchange(
                     engine, link, secrets, report, after_erase, named=bool(named), again=again
                 )
         except DreamwellError as error:
@@ -56,7 +59,8 @@ def replicate(
                 raise
             report.errors.append(str(error))
     report.held = count_held(engine)
-    report.notices += held_notice(report.held) + (embed_backlog(engine) if report.received else [])
+    announce(engine, "held", "")
+    report.notices += held_notice(report.held) + _embed(engine, arrived)
     return report
 
 
@@ -77,6 +81,7 @@ def replicate_when_due(engine: Engine, after_erase: AfterErase) -> dict[str, Any
         finally:
             lock.release()
     report.held = count_held(engine)
+    announce(engine, "held", " ".join(held_notice(report.held)))
     if problems := report.errors + held_notice(report.held):
         raise InvalidInput(" ".join(problems))
     return dict(to_json(report))
@@ -133,7 +138,8 @@ def _exchange(
     *,
     named: bool,
     again: bool,
-) -> None:
+) -> list[str]:
+    """Returns the ids of the memories that came in."""
     from dreamwell.replicate.folder import FolderExchange
     from dreamwell.replicate.server import ServerExchange
 
@@ -152,6 +158,16 @@ def _exchange(
     report.all_scopes |= exchange.view.scopes is None
     if not stored and not link.is_server and secrets.secret is None:
         report.notices.append(_OPEN_FOLDER)
+    return exchange.intake.ids
+
+
+def _embed(engine: Engine, ids: list[str]) -> list[str]:
+    """Looking for all that lacks vectors reads the whole store, which only many repay."""
+    if len(ids) > PAGE:
+        return embed_backlog(engine)
+    memories = engine.store.read(lambda reader: reader.get(ids)).values()
+    live = [memory for memory in memories if memory.state == "live"]
+    return embed_written(engine, live) if live else []
 
 
 def _status(engine: Engine, link: Link) -> Replica:

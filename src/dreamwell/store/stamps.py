@@ -83,14 +83,25 @@ def restamped(stamps: Stamps, before: Memory, after: Memory, store: str) -> Stam
     return replace(stamps, parts=parts)
 
 
-def recounted(stamps: Stamps, before: Memory, after: Memory, share: str) -> Stamps:
-    """The stamps after a change of counts, which goes to one share of each."""
+def recounted(
+    stamps: Stamps, before: Memory, after: Memory, share: str, brought: Mapping[str, Memory]
+) -> Stamps:
+    """The stamps after a change of counts, which goes to one share of each.
+
+    `brought` has the copies that were merged into it, by their shares. So two machines that both
+    merge a copy count it once.
+    """
     counts, totals, old = dict(stamps.counts), stamps.totals(), counts_of(before)
     for name, count in counts_of(after).items():
-        if count != old.get(name) and (gain := count - totals.get(name, 0)):
+        if count == old.get(name):
+            continue
+        gains = {each: counts_of(copy).get(name, 0) for each, copy in brought.items()}
+        last = max(brought, default=share)
+        gains[last] = gains.get(last, 0) + count - totals.get(name, 0) - sum(gains.values())
+        for each, gain in (pair for pair in gains.items() if pair[1]):
             shares = counts.get(name, {})
-            stamp, amount = shares.get(share, (EARLIEST, 0))
-            counts[name] = shares | {share: [stamp_after(stamp, after.updated_at), amount + gain]}
+            stamp, amount = shares.get(each, (EARLIEST, 0))
+            counts[name] = shares | {each: [stamp_after(stamp, after.updated_at), amount + gain]}
     return replace(stamps, counts=counts)
 
 

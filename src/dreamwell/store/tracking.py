@@ -18,6 +18,7 @@ from dreamwell.store import ledger
 from dreamwell.store.filters import EVERYTHING
 from dreamwell.store.ledger import LedgerEntry, policy_of
 from dreamwell.store.paging import PAGE, batched
+from dreamwell.store.parts import counts_of
 from dreamwell.store.protocol import Cursor, Indexed, Reader, Revision, StampRow, Store, Writer
 from dreamwell.store.stamp_table import HEAD, entry_name, memory_name, scope_code
 from dreamwell.store.stamps import (
@@ -38,6 +39,8 @@ T = TypeVar("T")
 
 TIDIED = ("tier", "protection")
 """The fields that each machine's Dream sets for itself. Only their owner's choice travels."""
+_MOVED = "moved"
+"""The share from which any machine takes the counts that it hands on."""
 
 
 def run_tracked(work: Callable[[Writer], T], writer: Writer, head: StampRow, place: str) -> T:
@@ -161,7 +164,7 @@ class _Tracker:
                     ended = {"life": value.get("life", 0), "ended": DROPPED}
                     changed[name] = StampRow(name, (scope_code(before.scope),), ended)
             elif before and "born" in value:
-                new = self._changed(value, before, after, absorbed.get(after.id))
+                new = self._changed(value, before, after, absorbed.get(after.id, {}))
                 if _thread(before) != _thread(after):
                     moved.append(after.id)
                 if new != value or name in self._changes:
@@ -174,7 +177,7 @@ class _Tracker:
         return changed
 
     def _changed(
-        self, value: dict[str, Any], before: Memory, after: Memory, absorbed: str | None
+        self, value: dict[str, Any], before: Memory, after: Memory, absorbed: dict[str, Memory]
     ) -> dict[str, Any]:
         travels = dict(value["travels"])
         if "updated" in self._changes.get(memory_name(after.id), ()):
@@ -186,19 +189,24 @@ class _Tracker:
         new = value | {"travels": travels}
         old_form, new_form = travelling(before, value), travelling(after, new)
         stamps = restamped(stamps_from(value), old_form, new_form, self._identity)
-        return new | recounted(stamps, before, after, absorbed or self._identity).to_json()
+        share = _MOVED if _has_handed_on(before, after) else self._identity
+        return new | recounted(stamps, before, after, share, absorbed).to_json()
 
-    def _absorbed(self) -> dict[str, str]:
-        """For a memory that took another's place, the share to which its gain in counts goes.
+    def _absorbed(self) -> dict[str, dict[str, Memory]]:
+        """For a memory that took the place of others, those as they were, by their shares."""
+        absorbed: dict[str, dict[str, Memory]] = {}
+        for name, after in self._after.items():
+            if not (after and after.replaced_by and (before := self._before[name])):
+                continue
+            if before.replaced_by != after.replaced_by or _has_handed_on(before, after):
+                absorbed.setdefault(after.replaced_by, {})[name[-12:]] = before
+        return absorbed
 
-        Two machines that both merge the same pair then count the copy once.
-        """
-        return {
-            after.replaced_by: name[-12:]
-            for name, after in sorted(self._after.items())
-            if after and after.replaced_by and (before := self._before[name])
-            if before.replaced_by != after.replaced_by
-        }
+
+def _has_handed_on(before: Memory, after: Memory) -> bool:
+    """Whether it is a merged lesson whose counts have just gone to its successor."""
+    old, new = (sum(counts_of(each).values()) for each in (before, after))
+    return after.type == "lesson" and bool(after.replaced_by) and new < old
 
 
 def entry_row(entry: LedgerEntry, stamp: str, *, present: bool = True) -> StampRow:

@@ -10,6 +10,7 @@ from dreamwell.errors import DreamwellError, InvalidInput, NotFound, not_found
 from dreamwell.files import FileLock
 from dreamwell.project import Repository, repository_at, working_tree
 from dreamwell.records import Memory, to_json
+from dreamwell.replicate.announce import announce
 from dreamwell.replicate.team.clone import Clone, mark_of, note_id
 from dreamwell.replicate.team.note_files import FOLDER, require_fit
 from dreamwell.replicate.team.notes import note_of
@@ -214,16 +215,7 @@ def _record(clone: Clone, stored: Membership | None) -> None:
     report.joined, report.trusted = True, [ref.split("/", 2)[2] for ref in membership.trusted]
     trees = {tree: mark for tree, mark in membership.trees.items() if Path(tree).is_dir()}
     membership.trees = trees | {str(clone.git.tree): clone.mark}
-    codes = _waiting(report)
-    text = (
-        f"In {clone.git.tree}, {counted(len(codes), 'note')} of the team must be accepted; "
-        "`dreamwell share` shows them."
-    )
-    key, basis = f"team {membership.clone}", hash_key(*codes)
-    earlier = engine.store.read(lambda r: ledger.read_marks(r, ledger.ANNOUNCEMENT, [key]))
-    is_told = clone.writes or not codes
-    entries = [membership.entry()]
-    if is_told or earlier.get(key, {}).get("basis") != basis:
-        value = {"text": text, "told": is_told, "basis": basis}
-        entries.append(ledger.mark(ledger.ANNOUNCEMENT, key, value))
-    engine.store.write(lambda writer: writer.put_ledger(entries))
+    engine.store.write(lambda writer: writer.put_ledger([membership.entry()]))
+    waiting = 0 if clone.writes else len(_waiting(report))
+    text = f"{counted(waiting, 'note')} of the team must be accepted; run `dreamwell share`"
+    announce(engine, f"team {membership.clone}", f"{text} in {clone.git.tree}." * bool(waiting))
