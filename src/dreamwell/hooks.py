@@ -177,17 +177,16 @@ def add_context(store: StoreFlags, client: Client, event: Event, deadline: float
 
 
 def advise(store: StoreFlags, client: Client, event: Event, deadline: float) -> Fields:
-    """What bears on a call that is about to run, or on one that failed. It never blocks one."""
-    call, has_run = event.call, event.moment is Moment.AFTER_TOOL
-    if not (
-        call.command and call.failed and call.output if has_run else call.command or call.files
-    ):
-        return {}  # most calls end here, before the store is opened
+    """What bears on a tool call, or on its failure. It never blocks one."""
+    call = event.call
+    error = call.output if call.command and call.failed and call.output else None
+    if not error and not (event.moment is client.warns_at and (call.command or call.files)):
+        return {}  # before the store is opened
     with store.open("none", _time_until(deadline)) as well:
         advice = well.advise(
             command=call.command or None,
             files=call.files,
-            error=call.output if has_run else None,
+            error=error,
             scope=well.project_scopes(event.folder),
             session=event.session,
         )

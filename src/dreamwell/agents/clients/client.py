@@ -87,6 +87,12 @@ class Client:
     server_arguments: tuple[str, ...] = ()
     reads_trailing_commas = False
 
+    @property
+    def warns_at(self) -> Moment:
+        """When a call's rules and warnings are given. The model reads them with its result."""
+        is_asked_first = Moment.BEFORE_TOOL in self.events.values()
+        return Moment.BEFORE_TOOL if is_asked_first else Moment.AFTER_TOOL
+
     def folder(self) -> Path:
         """Where it keeps the user's settings."""
         raise NotImplementedError
@@ -197,11 +203,14 @@ class Client:
         return {"type": "command", "command": line, "timeout": HOOK_TIMEOUT_SECS}
 
     def hook_group(self, wiring: Wiring, moment: Moment) -> Fields:
-        """An entry of an event's list. Its matcher spares a process for each other tool."""
-        shell, editing = self.reader.shell_tools, self.reader.editing_tools
-        tools = {Moment.BEFORE_TOOL: shell + editing, Moment.AFTER_TOOL: shell}.get(moment)
-        matcher = {"matcher": "|".join(tools)} if tools else {}
-        return {**matcher, "hooks": [self.hook_entry(wiring, moment)]}
+        """An entry of an event's list."""
+        return self.matcher(moment) | {"hooks": [self.hook_entry(wiring, moment)]}
+
+    def matcher(self, moment: Moment) -> Fields:
+        """It spares a process for each call of a tool that we have nothing to say about."""
+        if moment is self.warns_at:
+            return {"matcher": "|".join(self.reader.shell_tools + self.reader.editing_tools)}
+        return {"matcher": "|".join(self.reader.shell_tools)} if moment is Moment.AFTER_TOOL else {}
 
     def hooks_edit(self, wiring: Wiring) -> Edit:
         groups = {name: self.hook_group(wiring, moment) for name, moment in self.events.items()}

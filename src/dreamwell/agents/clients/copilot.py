@@ -112,9 +112,8 @@ class Copilot(Client):
         return {"type": "local", **super().server_entry(wiring), "tools": ["*"]}
 
     def hook_group(self, wiring: Wiring, moment: Moment) -> Fields:
-        words, matcher = self.hook_command(wiring), super().hook_group(wiring, moment)
-        del matcher["hooks"]
-        return matcher | {
+        words = self.hook_command(wiring)
+        return self.matcher(moment) | {
             "type": "command",
             "bash": shell_line(words, powershell=False),
             "powershell": shell_line(words, powershell=True),

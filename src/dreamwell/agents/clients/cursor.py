@@ -70,8 +70,7 @@ class Cursor(Client):
         return self.server_file(project).with_name("hooks.json")
 
     def hook_group(self, wiring: Wiring, moment: Moment) -> Fields:
-        matcher = {"matcher": "Shell"} if moment is Moment.AFTER_TOOL else {}
-        return {"command": shell_line(self.hook_command(wiring)), **matcher}
+        return {"command": shell_line(self.hook_command(wiring))} | self.matcher(moment)
 
     def edits(self, wiring: Wiring) -> Iterator[tuple[Path, Edit]]:
         if not wiring.remove:

@@ -1,4 +1,4 @@
-"""Gemini CLI: Claude Code's hook protocol under other names. No note can precede a tool call."""
+"""Gemini CLI: Claude Code's hook protocol under other names."""
 
 import json
 import os

@@ -126,6 +126,7 @@ class OpenCode(Client):
     def hooks_edit(self, wiring: Wiring) -> Edit:
         source = Path(__file__).with_name("opencode_plugin.js").read_text(encoding="utf-8")
         plugin = source.replace('["dreamwell", "hook"]', json.dumps(self.hook_command(wiring)))
+        plugin = plugin.replace('["bash"]', json.dumps(Parts.shell_tools + Parts.editing_tools))
         return whole_file(plugin, wiring)
 
 

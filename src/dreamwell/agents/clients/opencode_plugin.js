@@ -3,6 +3,7 @@
 import { execFile } from "node:child_process";
 
 const [PROGRAM, ...ARGUMENTS] = ["dreamwell", "hook"];
+const TOOLS = ["bash"];
 
 export const Dreamwell = async ({ directory }) => {
   const briefings = new Map();
@@ -44,12 +45,12 @@ export const Dreamwell = async ({ directory }) => {
       parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
     },
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
-      if (!result?.metadata?.exit) return;
+      if (!TOOLS.includes(tool)) return;
       const notes = await fire("PostToolUse", sessionID, {
         tool_name: tool,
         tool_input: args,
         tool_response: result.output,
-        exit_code: result.metadata.exit,
+        exit_code: result.metadata?.exit,
       });
       if (notes) result.output += `\n\n${notes}`;
     },

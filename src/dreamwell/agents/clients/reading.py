@@ -166,7 +166,7 @@ def texts_in(content: object) -> Iterator[str]:
         match part:
             case str(text) | {"type": "text" | "Text", "text": str(text)}:
                 yield text
-            case {"text": str(text), **rest} if not rest:
+            case {"text": str(text), **rest} if "type" not in rest and not rest.get("thought"):
                 yield text
 
 

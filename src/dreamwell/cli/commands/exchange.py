@@ -17,7 +17,7 @@ from dreamwell.text.display import counted, memories
 @click.option(
     "--found",
     is_flag=True,
-    help="Instead of a path, take what Oxios, claude-flow, PRX-Memory and Claude Code keep in "
+    help="Instead of a path, take what Oxios, claude-flow, PRX-Memory and coding clients keep in "
     "their usual places.",
 )
 @options.scope_option("Put everything in this scope.")
@@ -40,7 +40,7 @@ def import_(
 
     It reads JSON Lines, JSON, CSV, TSV, Markdown and text, and the stores and exports of Oxios,
     PRX-Memory, claude-flow, claude-mem, mem0, the MCP reference server, ChatGPT, Claude and
-    Claude Code.
+    five coding clients.
     """
     if (path is not None) == found:
         raise click.UsageError("Give either a PATH or --found.")
