@@ -191,7 +191,7 @@ class Relay(_Server):
     """
 
     def __init__(self, target):
-        self.target, self.faults, self.requests = target, [], 0
+        self.target, self.faults, self.bodies = target, [], []
         super().__init__(_Relayed)
 
 
@@ -199,7 +199,7 @@ class _Relayed(_Handler):
     def do_POST(self):
         server, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
         fault = server.faults.pop(0) if server.faults else None
-        server.requests += 1
+        server.bodies.append(body)
         if isinstance(fault, tuple):
             return self.answer(*fault)
         with closing(HTTPConnection(server.target.removeprefix("http://"))) as target:

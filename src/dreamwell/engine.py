@@ -13,6 +13,7 @@ from dreamwell.records import GLOBAL, Memory
 from dreamwell.settings import Settings
 from dreamwell.store.confined import ConfinedStore, confine
 from dreamwell.store.filters import Filter, Scopes
+from dreamwell.store.ledger import WHOLE_STORE
 from dreamwell.store.paging import PAGE, batched, pages
 from dreamwell.store.protocol import Order, Store
 
@@ -71,6 +72,14 @@ class Engine:
     def whole_store(self) -> Store:
         """The store behind a view. It is for accounts of all scopes, never for a reply."""
         return self._unconfined or self.store
+
+    def with_marks(self, scope: str) -> "Engine":
+        """For work in one scope that keeps its marks outside any. No mark may go into a reply."""
+        confine([scope], self.scopes)
+        if self.scopes is None:
+            return self
+        store = ConfinedStore(self.whole_store, (*self.scopes, WHOLE_STORE), self.read_only)
+        return replace(self, store=store)
 
     @property
     def has_llm(self) -> bool:

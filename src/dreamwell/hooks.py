@@ -18,6 +18,7 @@ from dreamwell.agents.hook_log import log_hook_error, log_hook_notice
 from dreamwell.files import FileLock
 from dreamwell.processes import start_detached
 from dreamwell.progress import MIGRATING
+from dreamwell.remote.forwarding import is_server_address
 from dreamwell.settings import Settings, load_settings, run_folder, store_address
 from dreamwell.text.characters import hash_key
 from dreamwell.text.display import counted
@@ -43,6 +44,7 @@ class StoreFlags(NamedTuple):
             self.settings,
             sqlite=replace(self.settings.sqlite, busy_timeout_secs=timeout),
             postgres=replace(self.settings.postgres, timeout_secs=timeout),
+            remote=replace(self.settings.remote, timeout_secs=timeout, retries=0),
             # One search never repays a resident index.
             recall=replace(self.settings.recall, deadline_secs=timeout, resident="never"),
         )
@@ -128,6 +130,8 @@ def _upkeep_is_due(store: StoreFlags, event: Event) -> bool:
     """At a session's start and end, for replicas and vectors, and once an interval in between."""
     interval = store.settings.context.upkeep_interval_secs
     if not interval or event.moment not in (Moment.START, *_CAPTURING):
+        return False
+    if is_server_address(store_address(store.db, store.settings)):  # which does its own
         return False
     stamp = _upkeep_file(store)
     recent = stamp.exists() and 0 <= time.time() - stamp.stat().st_mtime < interval

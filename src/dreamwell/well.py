@@ -542,6 +542,13 @@ class Dreamwell:
 
         return scopes_for(self._engine, Path.cwd() if folder is None else path_of(folder))
 
+    def scopes_of_clone(self, remote: str | None, by_path: Iterable[str]) -> tuple[str, ...]:
+        """A server's side of `project_scopes`, from a clone's remote and its path's scopes."""
+        from dreamwell.agents.projects import scopes_from_afar
+
+        remote = None if remote is None else checks.check_name("remote", remote)
+        return scopes_from_afar(self._engine, remote, checks.check_names("scope", by_path))
+
     def rename_scope(self, old: str, new: str) -> int:
         """Move a scope, or merge it into another; returns how many memories moved."""
         from dreamwell.maintenance.rename import rename_scope
@@ -602,13 +609,13 @@ class Dreamwell:
 
         scope, session = checks.check_name("scope", scope), checks.check_name("session", session)
         capture = Capture(self._engine, scope, session, client)
-        if transcript is not None and not capture.transcript(path_of(transcript), timeout):
-            return False
-        if reply:
-            capture.reply(reply)
-        if summary:
-            capture.summary(summary)
-        return True
+        return capture.catch_up(transcript, reply, summary, timeout)
+
+    def capture_sent(self, part: Mapping[str, Any]) -> int:
+        """A server's side of `capture`: what a client has read from a transcript of its own."""
+        from dreamwell.remote.capture import receive
+
+        return receive(self._engine, part)
 
     def capturing(self, scope: str, on: bool | None = None) -> bool:
         """Whether `capture` keeps this scope's conversations. With `on`, that is switched first."""

@@ -76,11 +76,11 @@ def test_every_kind_of_result_comes_back_as_it_was(hybrid, clock):
     assert remote.undo().id == dream.id
 
 
-def test_no_served_call_takes_a_path_or_a_model():
+def test_no_served_call_takes_a_model_or_needs_a_path():
     for name in calls.SERVED:
-        parameters = inspect.signature(getattr(Dreamwell, name)).parameters.values()
-        kinds = " ".join(str(each.annotation) for each in parameters)
-        assert "Path" not in kinds and "Embedder" not in kinds, name
+        signature = inspect.signature(getattr(Dreamwell, name))
+        assert "Embedder" not in str(signature), name
+        assert all(signature.parameters[p].default is None for p in calls.paths_in(signature)), name
 
 
 def test_the_server_does_nothing_beyond_its_list(url, remote, tmp_path):
@@ -159,7 +159,7 @@ def test_days_are_the_callers(url, remote):
 def test_a_write_whose_reply_is_lost_happens_once(well, relay):
     relay.faults = [(503, {}, "<html>"), "lose"]
     [turn] = impatient(relay.url).remember_messages(CHAT)
-    assert relay.requests == 3 and list(well.list()) == [turn]
+    assert len(relay.bodies) == 3 and list(well.list()) == [turn]
 
 
 def test_another_server_does_not_repeat_a_write(well, relay, serve):

@@ -15,6 +15,7 @@ from dreamwell.agents.learning import learn_from
 from dreamwell.agents.transcript import Action, Entry, Turn, spoken
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput
+from dreamwell.files import AnyPath, path_of
 from dreamwell.project import branch_of
 from dreamwell.store import ledger
 from dreamwell.store.filters import Filter
@@ -37,11 +38,11 @@ Placed = tuple[Entry, str | None]
 
 
 def is_capturing(engine: Engine, scope: str) -> bool:
-    return engine.store.read(lambda reader: _is_on(reader, scope))
+    return engine.with_marks(scope).store.read(lambda reader: _is_on(reader, scope))
 
 
 def switch_capture(engine: Engine, scope: str, *, on: bool) -> None:
-    engine.store.write(
+    engine.with_marks(scope).store.write(
         lambda writer: writer.put_ledger([ledger.mark(ledger.CAPTURE_SWITCH, hash_key(scope), on)])
     )
 
@@ -62,17 +63,31 @@ class Capture:
     def __init__(
         self, engine: Engine, scope: str, session: str, client: str = "claude-code"
     ) -> None:
-        self._engine, self._scope, self._session = engine, scope, session
+        self._engine, self._scope, self._session = engine.with_marks(scope), scope, session
         self._client = client_named(client)
         self._prefix = hash_key(session) + " "
+
+    def catch_up(
+        self,
+        transcript: AnyPath | None = None,
+        reply: str | None = None,
+        summary: str | None = None,
+        timeout: float | None = None,
+    ) -> bool:
+        """All that `Dreamwell.capture` is given. Returns False if the timeout cut that short."""
+        if transcript is not None and not self.transcript(path_of(transcript), timeout):
+            return False
+        if reply:
+            self.reply(reply)
+        if summary:
+            self.summary(summary)
+        return True
 
     def transcript(self, path: Path, timeout: float | None = None) -> bool:
         """Take what was added since last time. Returns False if the timeout cut that short."""
         deadline = None if timeout is None else time.monotonic() + timeout
         key = hash_key(str(path), self._session)
-        position = self._engine.store.read(
-            lambda r: ledger.read_marks(r, ledger.CAPTURE_OFFSET, [key])
-        ).get(key, 0)
+        position = self.position(key)
         try:
             steps = self._client.read_transcript(path, self._session, position)
             for batch in batched(steps, _STEPS_AT_ONCE):
@@ -85,6 +100,11 @@ class Capture:
         except OSError as error:
             raise InvalidInput(f"Cannot read {path} ({error.strerror}); check it.") from error
         return True
+
+    def position(self, key: str) -> int:
+        """How far the transcript with this key has been read."""
+        read = self._engine.store.read
+        return int(read(lambda r: ledger.read_marks(r, ledger.CAPTURE_OFFSET, [key])).get(key, 0))
 
     def reply(self, text: str) -> None:
         """The last reply, which the transcript may not have yet."""

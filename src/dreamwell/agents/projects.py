@@ -4,6 +4,7 @@ A clone keeps the scope that it has memories in. Any other goes by its remote, o
 Two scopes that both have memories are never joined here: `twins` finds them for their owner.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -34,8 +35,7 @@ def scopes_for(engine: Engine, folder: Path, *, record: bool = True) -> tuple[st
     """The project's scope, `global`, and any former scope of it that still has memories."""
     if engine.scopes is not None:  # a view cannot reach what the store knows of projects
         names = [project.project_scope(folder), *project.path_scopes(project.project_root(folder))]
-        own = next((name for name in names if name in engine.scopes), engine.default_scope)
-        return tuple(dict.fromkeys(name for name in (own, GLOBAL) if name in engine.scopes))
+        return _within_view(engine, names)
     record = record and not engine.read_only
     if record and (repository := project.repository_at(folder)):
         repository.id(create=True)
@@ -51,6 +51,27 @@ def scopes_for(engine: Engine, folder: Path, *, record: bool = True) -> tuple[st
         with suppress(StoreError):  # the next call comes to the same answer, and records it
             engine.store.write(lambda writer: writer.put_ledger(news))
     return scopes
+
+
+def scopes_from_afar(engine: Engine, remote: str | None, by_path: Sequence[str]) -> tuple[str, ...]:
+    """`scopes_for` a clone on another machine. No folder is looked at, and nothing recorded."""
+
+    def look_up(reader: Reader) -> tuple[str, ...]:
+        projects = Projects(reader)
+        names = [projects.scope_of_remote(remote, _MOST_LOCAL_REMOTES)] if remote else []
+        own, *others = [*names, *map(projects.now, by_path), GLOBAL]
+        return tuple(dict.fromkeys([own, GLOBAL, *filter(projects.has, others)]))
+
+    scopes = engine.whole_store.read(look_up)
+    if engine.scopes is None:
+        return scopes
+    return _within_view(engine, [name for name in scopes if name != GLOBAL])
+
+
+def _within_view(engine: Engine, names: Sequence[str]) -> tuple[str, ...]:
+    allowed = engine.scopes or ()
+    own = next((name for name in names if name in allowed), engine.default_scope)
+    return tuple(dict.fromkeys(name for name in (own, GLOBAL) if name in allowed))
 
 
 def twins(engine: Engine, folder: Path) -> list[tuple[str, str]]:

@@ -10,11 +10,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dreamwell import checks
+from dreamwell import checks, project
 from dreamwell.errors import InvalidInput
-from dreamwell.files import AnyPath, path_or_stream, replacing, require_not_database
+from dreamwell.files import AnyPath, path_of, path_or_stream, replacing, require_not_database
 from dreamwell.records import Counts, Memory
 from dreamwell.remote import wire
 from dreamwell.store.confined import confine
@@ -135,12 +136,30 @@ def _export(
         return int(headers["x-memories"])
 
 
+def _project_scopes(server: Server, _: Any, /, folder: AnyPath | None = None) -> Any:
+    here = Path.cwd() if folder is None else path_of(folder)
+    repository = project.repository_at(here)
+    remote = next(iter(repository.remotes()), None) if repository else None
+    by_path = project.path_scopes(project.project_root(here))
+    return server.call("scopes_of_clone", remote=remote, by_path=by_path)
+
+
+def _capture(
+    server: Server, _: Any, /, session: str, scope: str, client: str = "claude-code", **what: Any
+) -> bool:
+    from dreamwell.remote.capture import SendingCapture
+
+    return SendingCapture(server, scope, session, client).catch_up(**what)
+
+
 IN_PARTS: dict[str, Callable[..., Any]] = {
     "list": _list,
     "dream_changes": lambda server, _, **given: iter(server.call("dream_changes", **given)),
     "remember_many": _remember_many,
     "remember_messages": _remember_messages,
     "export": _export,
+    "project_scopes": _project_scopes,
+    "capture": _capture,
     # A server does its own upkeep, and tells its own owner of it.
     "upkeep": lambda *_, **__: {"errors": []},
     "background_upkeep": lambda *_, **__: nullcontext(),

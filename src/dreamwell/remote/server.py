@@ -78,7 +78,8 @@ class Server:
             raise AccessDenied(
                 f"A server does not do `{name}` for its clients; run that on the server's machine."
             )
-        return self.call(name, **arguments)
+        stay = calls.paths_in(signature)
+        return self.call(name, **{key: arguments[key] for key in arguments.keys() - stay})
 
     def call(self, name: str, /, **arguments: Any) -> Any:
         view = {"scopes": self._scopes, "read_only": self._read_only, "zone": self._zone_name()}

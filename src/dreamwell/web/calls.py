@@ -74,9 +74,11 @@ def _viewed(well: Dreamwell, view: dict[str, Any]) -> Dreamwell:
 
 
 def _run(name: str, well: Dreamwell, arguments: dict[str, Any]) -> bytes:
-    method = getattr(well, name)
+    signature = inspect.signature(method := getattr(well, name))
+    if arguments.keys() & calls.paths_in(signature):
+        raise AccessDenied("A request cannot name the server's files; leave the path out.")
     try:
-        inspect.signature(method).bind(**arguments)
+        signature.bind(**arguments)
     except TypeError as error:
         raise InvalidInput(f"The server's `{name}` {error}; upgrade the server.") from None
     if name == "extract":
