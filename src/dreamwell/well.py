@@ -808,7 +808,7 @@ class Dreamwell:
     def import_found(
         self, *, scope: str | None = None, dry_run: bool = False, mask: bool | None = None
     ) -> Counts:
-        """Load what Oxios, claude-flow, PRX-Memory and coding clients keep in their usual places."""
+        """Load what Oxios, claude-flow, PRX-Memory and coding clients keep in the usual places."""
         from dreamwell.exchange.discover import import_found
         from dreamwell.exchange.sources import ImportJob
 

@@ -111,10 +111,12 @@ def test_with_no_client_it_finds_them_imports_and_proves(shell, well, home):
     assert well.capture_commands()
 
 
-def test_the_proof_fails_when_the_client_could_not_start_us(shell, home, project):
+def test_the_proof_fails_without_our_program_or_the_store(shell, path, home, project):
     (home / ".codex").mkdir()
     said = shell("setup", "--project", env={"PATH": str(home)}, cwd=project, code=1).stdout
-    assert "Codex does not work" in said
+    assert "Codex does not work: its MCP server" in said
+    path.write_bytes(b"garbage" * 999)
+    assert "not a database" in shell("setup", env={"PATH": str(home)}, code=1).stdout
 
 
 def test_only_the_reading_tools_are_allowed(home):

@@ -137,9 +137,10 @@ def _proof(client: Client, wiring: Wiring) -> dict[str, Any]:
     from dreamwell.agents.setup_proof import prove
 
     try:
+        list(open_well(model="none").list(limit=1))  # the rest is shown on a scratch store
         ok, outcome = True, f"{client.title} works: {prove(client, wiring)}."
     except DreamwellError as error:
-        ok, outcome = False, f"{client.title} does not work: {error}."
+        ok, outcome = False, f"{client.title} does not work: {str(error).rstrip('.')}."
     _say(outcome)
     return {"client": client.name, "ok": ok, "outcome": outcome}
 
