@@ -53,6 +53,21 @@ def words_in(well):
     return {word for m in everything(well) for word in _WORD.findall(repr(well.history(m.id)))}
 
 
+def write_and_exchange(db, folder, log):
+    """Until it is killed. A line of the log counts only if it has its semicolon."""
+    with Dreamwell(db, model="none", config={}) as well, log.open("a", buffering=1) as lines:
+        for n in count():
+            made = well.remember_many(
+                ({"text": f"Note {n} {i} of {log}"} for i in range(20)), ids=True
+            )
+            print(*("kept " + id for id in made.ids[1:]), "", sep=" ;\n", file=lines)
+            well.erase(made.ids[0])
+            print("erased", made.ids[0], ";", file=lines)
+            print("begins - ;", file=lines)
+            well.replicate(folder)
+            print("ends - ;", file=lines)
+
+
 class Carrier:
     """A sync tool on a bad line: files come late, cut short, twice and after their deletion."""
 

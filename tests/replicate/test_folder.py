@@ -5,15 +5,16 @@ import json
 import multiprocessing
 import random
 import shutil
+import subprocess
 import time
 from hashlib import sha256
 from itertools import count
 
 import pytest
-from replicas import change_files, folder_text, seen
+from replicas import change_files, folder_text, seen, write_and_exchange
 from support import Shell, texts
 
-from dreamwell import AccessDenied, Dreamwell, InvalidInput
+from dreamwell import AccessDenied, InvalidInput
 from dreamwell.replicate import change_files as files
 
 
@@ -132,6 +133,50 @@ def test_upkeep_exchanges_and_waits_for_a_folder_that_is_away(well, other, meet,
     assert texts(other.list()) == ["We deploy on Fridays"]
 
 
+@pytest.mark.slow
+def test_git_meets_no_conflict_when_two_machines_replace_one_file(machine, tmp_path):
+    def git(clone, *arguments):
+        user = ["-c", "user.name=Ana", "-c", "user.email=ana@example.com"]
+        subprocess.run(["git", *user, *arguments], cwd=tmp_path / clone, check=True)
+
+    def exchange(clone):
+        wells[clone].replicate(tmp_path / clone)
+        git(clone, "add", "--all")
+        git(clone, "commit", "--allow-empty", "-m", "Exchange")
+
+    wells, chance = {clone: machine(clone) for clone in "ab"}, random.Random(0)
+    words = [f"w{chance.randrange(10**5)}" for _ in range(3000)]
+    records = ({"text": " ".join(chance.choices(words, k=30))} for _ in range(800))
+    ids = wells["a"].remember_many(records, ids=True).ids
+    git(".", "init", "-b", "main", "a")
+    exchange("a")
+    git(".", "clone", "a", "b")
+    for _ in range(4):
+        for clone in "ab":
+            exchange(clone)
+            wells[clone].erase(ids.pop())
+            exchange(clone)
+        for clone, source in ("ab", "ba"):
+            git(clone, "pull", "--no-rebase", "--no-edit", tmp_path / source, "main")
+    for clone in "ab":
+        exchange(clone)
+        assert {memory.id for memory in wells[clone].list()} == set(ids)
+
+
+@pytest.mark.slow
+def test_a_session_starts_an_exchange(machine, folder, tmp_path):
+    first, second = machine("first"), machine("second")
+    second.replicate(folder)
+    first.remember("We deploy on Fridays")
+    first.replicate(folder)
+    event = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(tmp_path)}
+    Shell(tmp_path / "second.sqlite", tmp_path)("hook", stdin=json.dumps(event))
+    end = time.monotonic() + 60
+    while texts(second.list()) != ["We deploy on Fridays"]:
+        assert time.monotonic() < end
+        time.sleep(0.1)
+
+
 def test_the_command(machine, folder, tmp_path):
     machine("first").remember("We deploy on Fridays", scope="work")
     first, second = (Shell(tmp_path / f"{n}.sqlite", tmp_path) for n in ("first", "second"))
@@ -144,20 +189,6 @@ def test_the_command(machine, folder, tmp_path):
     assert second.json("replicate", "--stop", folder) == []
 
 
-def _write_and_exchange(db, folder, log):
-    with Dreamwell(db, model="none", config={}) as well, log.open("a", buffering=1) as lines:
-        for n in count():
-            made = well.remember_many(
-                ({"text": f"Note {n} {i} of {log}"} for i in range(20)), ids=True
-            )
-            print(*("kept " + id for id in made.ids[1:]), "", sep=" ;\n", file=lines)
-            well.erase(made.ids[0])
-            print("erased", made.ids[0], ";", file=lines)
-            print("begins - ;", file=lines)
-            well.replicate(folder)
-            print("ends - ;", file=lines)
-
-
 @pytest.mark.slow
 def test_kills_during_exchanges_lose_nothing(machine, folder, tmp_path):
     chance, context, inside = random.Random(0), multiprocessing.get_context("spawn"), 0
@@ -165,7 +196,7 @@ def test_kills_during_exchanges_lose_nothing(machine, folder, tmp_path):
         log = tmp_path / f"{kill}.log"
         log.touch()
         arguments = tmp_path / f"{kill % 2}.sqlite", folder, log
-        (process := context.Process(target=_write_and_exchange, args=arguments)).start()
+        (process := context.Process(target=write_and_exchange, args=arguments)).start()
         while "begins" not in log.read_text():
             assert process.is_alive()
             time.sleep(0.002)

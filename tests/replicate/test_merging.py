@@ -102,8 +102,13 @@ def test_one_statement_or_key_written_twice_becomes_one_memory(well, other, meet
         clock.advance(hours=1)
         each.remember("We deploy on Fridays", tags=[f"t{port}"])
         each.remember(f"The port is {port}", key="port")
+        each.remember(f"Left off at {port}", key="last", type="session", source="handoff")
     meet()
-    assert sorted(texts(well.list())) == ["The port is 9000", "We deploy on Fridays"]
+    assert sorted(texts(well.list())) == [
+        "Left off at 9000",
+        "The port is 9000",
+        "We deploy on Fridays",
+    ]
     assert well.recall("deploy")[0].memory.tags == ["t8000", "t9000"]
     assert texts(each.older for each in other.conflicts()) == ["The port is 8000"]
     assert seen(well) == seen(other)

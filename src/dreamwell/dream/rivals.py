@@ -63,6 +63,7 @@ def _rivalries(reader: Reader, ids: list[str], only: str | None = None) -> list[
         for id, revisions in reader.revisions(list(memories)).items()
         for each in revisions
         if each.change == RIVAL and (memory := memories[id]).state == "live"
+        if memory.source != "handoff"  # each session rewrites it, so the later one simply stands
     ]
     return [c for c in found if (c.id == only if only else c.older.text != c.newer.text)]
 

@@ -4,13 +4,13 @@ A file is a JSON header, a zero byte and a body. The body is JSON Lines under gz
 passphrase that is sealed by AES-256-GCM under a key from scrypt.
 """
 
-import gzip
 import json
 import os
 import re
 import zlib
 from hashlib import sha256
 from pathlib import Path
+from secrets import randbelow
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -47,7 +47,7 @@ class Codec:
         self._derived: dict[str, str] = {}
 
     def packed(self, writer: dict[str, str], lines: list[bytes]) -> bytes:
-        body = gzip.compress(b"\n".join([line_of(writer), *lines]), compresslevel=6, mtime=0)
+        body = _gzipped(b"\n".join([line_of(writer), *lines]))
         salt = None
         if self._passphrase is not None:
             # Stores take up each other's salt, so that a folder seldom needs a second key.
@@ -103,6 +103,20 @@ class Codec:
         words = normalize("NFC", self._passphrase or "").encode()
         self._derived[salt] = Scrypt(bytes.fromhex(salt), 32, n=2**17, r=8, p=1).derive(words).hex()
         return self._derived[salt]
+
+
+def _gzipped(text: bytes) -> bytes:
+    """In blocks of random sizes, so that a file is unlike the one that it replaces.
+
+    Git would take it for that one renamed, and report a conflict if two machines both replace it.
+    """
+    packer, parts, start = zlib.compressobj(wbits=31), [], 0
+    least = min(max(len(text) // 8, 256), 16 * 1024)
+    while start < len(text):
+        end = start + least + randbelow(least)
+        parts += [packer.compress(text[start:end]), packer.flush(zlib.Z_SYNC_FLUSH)]
+        start = end
+    return b"".join([*parts, packer.flush()])
 
 
 def _split(data: bytes) -> tuple[str | None, bytes]:

@@ -161,7 +161,7 @@ def _text_of(path: Path) -> str:
     except UnicodeError:
         text = "\0"
     if not is_decoded(text) or "\0" in text:
-        raise InvalidInput("It is not UTF-8; save it as that.")
+        raise InvalidInput("It is not UTF-8 text, or has a zero byte; save it as UTF-8.")
     return text
 
 
