@@ -197,6 +197,14 @@ def test_a_subagent_is_briefed_though_its_session_has_been(well, fire):
         assert output["hookEventName"] == name and "Tuesdays" in output["additionalContext"]
 
 
+def test_a_subagent_of_copilot_is_briefed_and_captures_nothing(well, home, project, fire):
+    well.remember("We deploy on Tuesdays", pinned=True)
+    fields = {"session_id": "child", "parent_agent_id": "s", "prompt": "Count the crates"}
+    assert "Tuesdays" in fire("copilot", "UserPromptSubmit", **fields)["additionalContext"]
+    fire("copilot", "Stop", transcript_path=str(copilot(home, str(project))), **fields)
+    assert texts(well.list(type="conversation")) == []
+
+
 def test_cursor(well, home, project, fire):
     well.remember("We deploy on Tuesdays", pinned=True)
     said = [("user", f"<user_query>\n{ASKED}\n</user_query>"), ("assistant", ANSWER)]

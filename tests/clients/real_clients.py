@@ -36,6 +36,8 @@ class RealClient(NamedTuple):
     """The step of a script that runs a command."""
     write: Callable[[Path, str], list]
     """The step that writes a file."""
+    delegate: Callable[[str], list] | None
+    """The step that starts a subagent, if we can brief one."""
     tool: str
     """What it calls one of our tools."""
 
@@ -70,6 +72,7 @@ apply_patch <<'END'
 *** End Patch
 END
 """
+COPILOT_AGENT = {"name": "help", "description": "Help", "agent_type": "task", "mode": "sync"}
 GEMINI_SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
     "privacy": {"usageStatisticsEnabled": False},
@@ -104,6 +107,7 @@ REAL_CLIENTS = {
         {".claude.json": json.dumps(CLAUDE_STATE)},
         lambda command: ["Bash", {"command": command}],
         lambda path, text: ["Write", {"file_path": str(path), "content": text}],
+        lambda task: ["Agent", {"description": "Help", "prompt": task}],
         "mcp__dreamwell__{}",
     ),
     "codex": RealClient(
@@ -118,6 +122,7 @@ REAL_CLIENTS = {
             "exec_command",
             {"cmd": CODEX_PATCH.format(path=path, text=text)},
         ],
+        lambda task: ["spawn_agent", {"message": task}],
         "{}",
     ),
     "gemini": RealClient(
@@ -133,6 +138,7 @@ REAL_CLIENTS = {
         {".gemini/settings.json": json.dumps(GEMINI_SETTINGS)},
         lambda command: ["run_shell_command", {"command": command}],
         lambda path, text: ["write_file", {"file_path": str(path), "content": text}],
+        None,
         "mcp_dreamwell_{}",
     ),
     "opencode": RealClient(
@@ -147,6 +153,7 @@ REAL_CLIENTS = {
         {".config/opencode/opencode.json": json.dumps(OPENCODE_SETTINGS)},
         lambda command: ["bash", {"command": command, "description": "Run it"}],
         lambda path, text: ["write", {"filePath": str(path), "content": text}],
+        lambda task: ["task", {"description": "Help", "prompt": task, "subagent_type": "general"}],
         "dreamwell_{}",
     ),
     "copilot": RealClient(
@@ -164,6 +171,7 @@ REAL_CLIENTS = {
         {".copilot/config.json": json.dumps({"trusted_folders": [PROJECT]})},
         lambda command: ["bash", {"command": command, "description": "Run it"}],
         lambda path, text: ["create", {"path": str(path), "file_text": text}],
+        lambda task: ["task", COPILOT_AGENT | {"prompt": task}],
         "dreamwell-{}",
     ),
 }

@@ -1,7 +1,7 @@
 """Three days in each real client, judged by what its model is sent.
 
 On Monday a person corrects the agent, and it gets past a failure. On Tuesday the same client meets
-that failure again. On Wednesday another client opens the repository.
+that failure again. On Wednesday another client opens the repository, and starts a subagent.
 """
 
 import json
@@ -23,6 +23,7 @@ PLAN = "The export runs. Next I will add the packages with npm."
 LEFT = "Understood. Still to do: the column for discounts."
 FAILING, WORKING = "python3 export.py", "PYTHONPATH=src python3 export.py"
 ERROR = "ModuleNotFoundError: No module named 'orders'"
+GREETING, ERRAND = "Good morning", "Count the crates"
 PINNED = "The warehouse closes at four"
 # On a busy machine a hook could miss its usual deadline, and say less.
 SETTINGS = "[memory.context]\nhook_deadline_secs = 8\n"
@@ -30,6 +31,7 @@ SETTINGS = "[memory.context]\nhook_deadline_secs = 8\n"
 
 class Week(NamedTuple):
     client: str
+    other: str
     machine: Machine
     monday: list[dict]
     """The requests that the model received."""
@@ -61,9 +63,12 @@ def week(request, tmp_path_factory):
     work = [client.shell(FAILING), client.shell(WORKING), edit, PLAN, LEFT]
     monday = machine.converse(name, [TASK, CORRECTION], work)
     search = [client.tool.format("recall"), {"query": "warehouse"}]
-    tuesday = machine.converse(name, ["Good morning"], [client.shell(FAILING), search, "Done."])
-    wednesday = machine.converse(other, ["Good morning"], ["Done."])
-    return Week(name, machine, monday, tuesday, wednesday)
+    tuesday = machine.converse(name, [GREETING], [client.shell(FAILING), search, "Done."])
+    delegate, wait = REAL_CLIENTS[other].delegate, REAL_CLIENTS[other].shell("sleep 2")
+    # Some clients go on beside their subagent, and either of the two may take the next step.
+    steps = [delegate(ERRAND), wait, wait] if delegate else []
+    wednesday = machine.converse(other, [GREETING], steps)
+    return Week(name, other, machine, monday, tuesday, wednesday)
 
 
 def added(text, requests, index):
@@ -79,6 +84,12 @@ def test_the_first_request_has_the_tools_and_the_briefing(week):
     # Unattended, Gemini CLI offers no tool that needs approval. At a terminal, Claude Code sends
     # a prompt from its command line without waiting for any server.
     assert set(map(named, TOOLS)) <= dict(tools_offered(week.monday[-1])).keys()
+
+
+def test_a_subagent_is_briefed(week):
+    requests = [text for text in map(json.dumps, week.wednesday) if GREETING not in text]
+    assert bool(requests) == bool(REAL_CLIENTS[week.other].delegate)
+    assert all(ERRAND in text and PINNED in text for text in requests)
 
 
 def test_recall_needs_no_approval_and_reads_the_projects_store(week):

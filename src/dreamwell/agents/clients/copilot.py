@@ -88,8 +88,17 @@ class Copilot(Client):
     def past_transcripts(self) -> list[Path]:
         return sorted(self.folder().glob("session-state/*/events.jsonl"))
 
+    def listens_to(self, fields: Fields) -> bool:
+        """A subagent's events have a session of its own, but its parent's transcript."""
+        stops = self.events.get(fields["hook_event_name"]) in (Moment.PAUSE, Moment.END)
+        return super().listens_to(fields) and not (stops and fields.get("parent_agent_id"))
+
     def event_of(self, fields: Fields) -> Event:
-        event = super().event_of(fields)  # only `Stop` names the transcript
+        event = super().event_of(fields)
+        parent = string(fields.get("parent_agent_id"))
+        if parent and event.moment is Moment.PROMPT:
+            return event._replace(moment=Moment.SUBAGENT, session=parent)
+        # Only `Stop` names the transcript.
         usual = self.folder() / "session-state" / event.session / "events.jsonl"
         return event._replace(transcript=event.transcript or usual)
 
