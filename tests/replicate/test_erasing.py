@@ -1,6 +1,7 @@
 """An erase reaches every replica and the folder, and nothing brings it back."""
 
 import shutil
+import sys
 
 import pytest
 from replicas import change_files, folder_text, seen
@@ -103,3 +104,20 @@ def test_an_id_that_is_written_again_lives_again(well, other, meet):
     well.remember_many([{"id": "mine", "text": "The heron lives here"}])
     meet()
     assert texts(other.history("mine")) == ["The heron lives here"]
+
+
+def test_an_exchange_that_ends_before_the_scrub_leaves_it_to_the_next(
+    well, other, meet, path, stored_bytes, monkeypatch
+):
+    secret = other.remember("The okapi lives here")
+    other.remember("We deploy on Fridays")
+    meet()
+    well.upkeep()  # makes a backup
+    other.erase(secret.id)
+    other.replicate()
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr("dreamwell.replicate.settle.scrub", sys.exit)
+        well.replicate()
+    assert well.get(secret.id) is None and b"okapi" in stored_bytes()
+    well.replicate()
+    assert b"okapi" not in stored_bytes()

@@ -155,6 +155,7 @@ def test_a_copied_file_is_a_machine_of_its_own(machine, folder, tmp_path):
     shutil.copy(tmp_path / "first.sqlite", tmp_path / "copy.sqlite")
     first, copy = machine("first"), machine("copy")
     assert [each.replicas()[0].active for each in (first, copy)] == [True, False]
+    assert "stopped replicating" in " ".join(copy.doctor().notices)
     for each in (first, copy):
         each.used(id)
     for each in (first, copy, first):

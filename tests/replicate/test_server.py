@@ -22,6 +22,7 @@ def served(db, well):
             process.kill()
 
 
+@pytest.mark.slow
 def test_machines_meet_at_a_server_within_their_tokens(well, machine, served, stored_bytes):
     url, server = served
     laptop, desk, guest = map(machine, ("laptop", "desk", "guest"))
@@ -49,6 +50,12 @@ def test_machines_meet_at_a_server_within_their_tokens(well, machine, served, st
         each.upkeep()
         assert each.get(secret.id) is None
     assert seen(desk)["memories"] == seen(well)["memories"] and b"okapi" not in stored_bytes()
+
+    draft = laptop.remember("The okapi is back", scope="work")
+    laptop.replicate()
+    assert well.get(draft.id)
+    laptop.erase(draft.id)
+    assert laptop.replicate().errors == [] and b"okapi" not in stored_bytes()
 
     server.kill()
     server.wait()

@@ -64,9 +64,10 @@ class Person:
 
 
 @pytest.fixture
-def team(tmp_path, clock):
+def team(tmp_path, db, clock):
     subprocess.run(["git", "init", "-q", "--bare", tmp_path / "shop.git"], check=True)
-    ana, ben = (Person(n, tmp_path, tmp_path / f"{n}.db", clock) for n in ("Ana", "Ben"))
+    ana = Person("Ana", tmp_path, tmp_path / "ana.db", clock)
+    ben = Person("Ben", tmp_path, db, clock)
     ana.push()
     ben.pull()
     yield ana, ben
@@ -170,13 +171,14 @@ def test_an_edit_outlasts_a_deletion_that_crossed_it(joined):
 
 
 @pytest.mark.parametrize("how", ["forget", "remove", "erase", "by hand"])
-def test_a_deletion_flows_back_and_so_does_its_revert(joined, how):
+def test_a_deletion_flows_back_and_so_does_its_revert(joined, how, caplog):
     ana, ben = joined
     id = only(ana).id
     if how == "by hand":
         ana.file_with("Fridays").unlink()
     elif how != "remove":
         getattr(ana.well, how)(id)
+    assert ("still in its repository" in caplog.text) == (how == "erase")
     ana.share(remove=[id] * (how == "remove"))
     assert bool(ana.knows()) == (how == "remove")
     assert not any("Fridays" in path.read_text() for path in ana.folder.iterdir())
@@ -307,13 +309,15 @@ def test_a_replacement_is_shared_only_when_it_is_chosen(joined):
     assert [(note.state, note.text) for note in ana.share(new.id).notes] == [("shared", new.text)]
 
 
-def test_a_second_machine_knows_its_owners_notes(joined, tmp_path, clock):
+@pytest.mark.parametrize("git_is_first", [False, True])
+def test_a_second_machine_knows_its_owners_notes(joined, tmp_path, clock, git_is_first):
     ana, ben = joined
     ben.tell("Staging listens on port 8443")
     ben.push()
     laptop = Person("Laptop", tmp_path, tmp_path / "laptop.db", clock)
     with laptop.well:
         laptop.pull()
+        laptop.share(join=git_is_first)
         for person in (ben, laptop):
             person.well.replicate(tmp_path / "stick")
         assert laptop.share(join=True).received == 0

@@ -11,6 +11,7 @@ from dreamwell.engine import Engine
 from dreamwell.errors import ModelError
 from dreamwell.maintenance import backups
 from dreamwell.maintenance.reindex import rebuild_terms
+from dreamwell.replicate.run import replica_notices
 from dreamwell.results import Diagnosis
 from dreamwell.store import NOT_DECODED
 from dreamwell.store.entry_shapes import SHAPED_KINDS, is_well_formed
@@ -38,7 +39,7 @@ def doctor(engine: Engine, *, repair: bool) -> Diagnosis:
     if file := backups.file_of(engine):
         diagnosis.notices += _file_notices(file, damaged=bool(diagnosis.problems))
     if diagnosis.ok and engine.scopes is None:
-        diagnosis.notices += _twin_notices(engine)
+        diagnosis.notices += _twin_notices(engine) + replica_notices(engine)
         diagnosis.notices += wiring_notices(engine.store.location, Path.cwd())
     diagnosis.notices += recent_hook_errors()
     return diagnosis

@@ -6,7 +6,7 @@ from typing import Any
 from dreamwell.engine import Engine
 from dreamwell.records import to_json
 from dreamwell.replicate.changes import Change, changes_from
-from dreamwell.replicate.incoming import Intake, take_in
+from dreamwell.replicate.incoming import take_in
 from dreamwell.replicate.links import Link, Secrets
 from dreamwell.replicate.settle import AfterErase, settle
 from dreamwell.results import Replicated
@@ -28,7 +28,8 @@ class Exchange:
         self.view = engine if link.scopes is None else engine.confined((*link.scopes,), False)
         """The store as far as it travels."""
         self._after_erase = after_erase
-        self.intake = Intake()
+        self.arrived: list[str] = []
+        """The ids of the memories that have come in."""
 
     def run(self, *, named: bool) -> None:
         """`named` is whether the user has just named the target, and so expects it to be there."""
@@ -42,14 +43,15 @@ class Exchange:
         return name
 
     def receive(self, records: Iterable[Any], source: str) -> list[Change]:
-        changes, before = changes_from(records, source, self.report.errors), self.intake.changes
-        take_in(self.view, changes, self.link.name, self.intake)
-        self.count("received", self.intake.changes - before)
+        changes = changes_from(records, source, self.report.errors)
+        intake = take_in(self.view, changes, self.link.name)
+        self.count("received", intake.changes)
+        self.arrived += intake.ids
         return changes
 
     def settle(self) -> None:
         """Finish what came in, and number all that there is to send."""
-        self.report.erased += settle(self.whole, self.intake, self._after_erase)
+        self.report.erased += settle(self.whole, self._after_erase)
         self.whole.store.number_changes()
 
     def count(self, what: str, changes: int) -> None:

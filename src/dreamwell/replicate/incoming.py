@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from dreamwell.engine import Engine
+from dreamwell.ids import new_id
 from dreamwell.lesson_records import lesson_id_of
 from dreamwell.records import STATEMENTS, Memory, cited_ids, is_summary
 from dreamwell.replicate.changes import Change, Living, Noted, Tombstone
@@ -31,24 +32,26 @@ from dreamwell.write.erase import JOINED, is_merged_away
 
 @dataclass
 class Intake:
-    """What has come in so far."""
-
     changes: int = 0
     """Those that were news."""
     ids: list[str] = field(default_factory=list)
     """Of the memories among them that live."""
-    needs_scrub: bool = False
-    """Whether text that was erased elsewhere has been deleted here."""
 
 
-def take_in(engine: Engine, changes: Iterable[Change], peer: str, intake: Intake) -> None:
+def take_in(engine: Engine, changes: Iterable[Change], peer: str) -> Intake:
     """Changes from outside the engine's scopes are passed over."""
-    within = (each for each in changes if is_within(each, engine.scopes))
+    within, intake = (each for each in changes if is_within(each, engine.scopes)), Intake()
     for batch in batched(within):
         taken = edit(engine, partial(_take_batch, batch, peer), cascade=False)
         intake.changes += taken.changes
         intake.ids += taken.ids
-        intake.needs_scrub |= taken.needs_scrub
+    return intake
+
+
+def owe_scrub(edits: Edits) -> None:
+    """In the transaction that deletes erased text, so that no kill can leave it on the disk."""
+    scope = edits.scopes[0] if edits.scopes else ledger.WHOLE_STORE
+    edits.note(LedgerEntry(ledger.UNSCRUBBED, scope, new_id(), {}))
 
 
 def is_within(change: Change, scopes: Scopes) -> bool:
@@ -216,7 +219,7 @@ class _Writing:
             known = ()
         self._edits.add_history(change.history[len(known) :])
         if stored and not (was and was.stamps.cuts == change.stamps.cuts):
-            self.intake.needs_scrub = True
+            owe_scrub(self._edits)
             for kind in ledger.OF_WHOLE_SCOPE:  # a topic's label may hold one of its words
                 self._writer.delete_ledger(self._writer.ledger(kind, (stored.scope,)))
         return self._row(change, {"id": memory.id, "travels": travels, **change.stamps.to_json()})

@@ -2,7 +2,7 @@
 
 from dreamwell.engine import Engine
 from dreamwell.replicate.changes import Living, Tombstone
-from dreamwell.replicate.incoming import Intake, take_in
+from dreamwell.replicate.incoming import take_in
 from dreamwell.replicate.links import links_in
 from dreamwell.replicate.outgoing import pages_after
 from dreamwell.replicate.settle import count_held, settle
@@ -18,7 +18,6 @@ def carry_erasures(present: Engine, backup: Engine) -> None:
         return
     for engine in (present, backup):
         engine.store.number_changes()
-    intake = Intake()
     for page in pages_after(present, 0, "the backup"):
         erasures = (
             each
@@ -26,9 +25,9 @@ def carry_erasures(present: Engine, backup: Engine) -> None:
             if isinstance(each, Tombstone)
             or (isinstance(each, Living) and (each.stamps.cuts or each.life))
         )
-        take_in(backup, erasures, "", intake)
+        take_in(backup, erasures, "")
     # An erase that its owner has yet to confirm goes on waiting.
-    settle(backup, intake, lambda _backup: None, None if count_held(present) else "confirm")
+    settle(backup, lambda _backup: None, None if count_held(present) else "confirm")
 
 
 def targets_afresh(present: Engine) -> list[LedgerEntry]:

@@ -35,8 +35,6 @@ def replicate(
     again: bool,
     erasure: Erasure | None,
 ) -> Replicated:
-    from dreamwell.replicate.incoming import Intake
-
     engine.require_whole_store("Replication")
     if target is None and (scope, passphrase, token) != (None, None, None):
         raise InvalidInput("A scope, a passphrase or a token belongs to one target; name it.")
@@ -44,7 +42,7 @@ def replicate(
     report, links = Replicated(), [named] if named else list(_remembered(engine))
     if erasure is not None:
         check_choice("answer to an erasure", erasure, ("confirm", "decline"))
-        report.erased += settle(engine, Intake(), after_erase, erasure)
+        report.erased += settle(engine, after_erase, erasure)
     elif not links:
         raise InvalidInput("This store replicates with nothing yet; name a folder or a server.")
     arrived: list[str] = []
@@ -96,6 +94,16 @@ def replicas(engine: Engine, stop: Target | None) -> list[Replica]:
         engine.store.write(lambda writer: writer.delete_ledger([link.entry()]))
         Secrets(engine, link.target).forget()
     return [_status(engine, each) for each in links.values()]
+
+
+def replica_notices(engine: Engine) -> list[str]:
+    """For `doctor`: what keeps this store from being like its replicas."""
+    paused = (t for t in engine.store.read(links_in) if not Secrets(engine, t).exist)
+    return held_notice(count_held(engine)) + [
+        f"This store is a copy or has moved, so it has stopped replicating with {target}; name "
+        "that to `dreamwell replicate` to go on, or add `--stop` to forget it."
+        for target in paused
+    ]
 
 
 def _named(
@@ -158,7 +166,7 @@ def _exchange(
     report.all_scopes |= exchange.view.scopes is None
     if not stored and not link.is_server and secrets.secret is None:
         report.notices.append(_OPEN_FOLDER)
-    return exchange.intake.ids
+    return exchange.arrived
 
 
 def _embed(engine: Engine, ids: list[str]) -> list[str]:

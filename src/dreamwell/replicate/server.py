@@ -14,12 +14,11 @@ from dreamwell.engine import Engine
 from dreamwell.errors import AccessDenied, InvalidInput, StoreError
 from dreamwell.replicate.changes import BATCH_BYTES, FORMAT, changes_from, in_batches, line_of
 from dreamwell.replicate.exchange import Exchange
-from dreamwell.replicate.incoming import Intake, take_in
+from dreamwell.replicate.incoming import take_in
 from dreamwell.replicate.links import Unreachable
 from dreamwell.replicate.outgoing import lines_of, pages_after
 from dreamwell.replicate.settle import AfterErase, count_held, held_notice, settle
 from dreamwell.results import Exchanged
-from dreamwell.write.erase import scrub
 
 if TYPE_CHECKING:
     import httpx2
@@ -45,18 +44,14 @@ def answer(
     check_name("peer", peer, 64)
     scopes = None if engine.scopes is None else list(engine.scopes)
     reply = Exchanged(engine.store.number_changes(), scopes, engine.read_only)
-    intake = Intake()
     if changes:
         if engine.read_only:
             raise AccessDenied("This view is read-only; write through one that is not.")
-        take_in(engine, changes_from(changes, "the request", reply.errors), peer, intake)
+        take_in(engine, changes_from(changes, "the request", reply.errors), peer)
     if after is not None and not engine.read_only:  # so the client has sent all that it had
-        settle(engine, intake, after_erase)
+        settle(engine, after_erase)
         engine.store.number_changes()
         reply.notices += held_notice(count_held(engine), "on the server")
-    if intake.needs_scrub:
-        scrub(engine)
-        after_erase(engine)
     if after is not None:
         _fill(reply, engine, check_count("serial number", after, high=2**63 - 1), peer)
     return reply

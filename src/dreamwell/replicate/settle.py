@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal
 
 from dreamwell.engine import Engine
-from dreamwell.replicate.incoming import Intake
+from dreamwell.replicate.incoming import owe_scrub
 from dreamwell.replicate.twins import settle_memory
 from dreamwell.store import ledger
 from dreamwell.store.filters import EVERYTHING
@@ -27,9 +27,7 @@ _FEW = 10
 _LARGE_SHARE = 0.25
 
 
-def settle(
-    engine: Engine, intake: Intake, after_erase: AfterErase, erasure: Erasure | None = None
-) -> int:
+def settle(engine: Engine, after_erase: AfterErase, erasure: Erasure | None = None) -> int:
     """Returns the number of memories that were destroyed."""
     held, unsettled = engine.store.read(
         lambda r: (r.ledger(ledger.HELD), r.ledger(ledger.UNSETTLED))
@@ -41,10 +39,10 @@ def settle(
         erased = erase_chosen(engine, partial(_doomed, confirmed=erasure == "confirm"))
     for entries in batched(unsettled, 100):
         edit(engine, partial(_settle_memories, entries), cascade=False)
-    if erased or intake.needs_scrub:
-        intake.needs_scrub = False
+    if owed := engine.store.read(lambda reader: reader.ledger(ledger.UNSCRUBBED)):
         scrub(engine)
         after_erase(engine)
+        engine.store.write(lambda writer: writer.delete_ledger(owed), durable=False)
     return erased
 
 
@@ -76,6 +74,8 @@ def _doomed(edits: Edits, *, confirmed: bool) -> list[str]:
     if not confirmed and len(new) > _FEW and len(new) > _LARGE_SHARE * writer.count(EVERYTHING)[()]:
         edits.note(*(entry._replace(value=entry.value | {"waits": True}) for entry in new))
         return []
+    if new:
+        owe_scrub(edits)
     return [entry.key for entry in new]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from dreamwell.checks import MAX_TAGS
 from dreamwell.records import MOST_USES, Memory
 from dreamwell.replicate.merge import rival_of
+from dreamwell.replicate.team.notes import TEAM
 from dreamwell.store import ledger
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.protocol import Revision, StampRow
@@ -44,10 +45,11 @@ def _row(edits: Edits, id: str) -> StampRow:
 
 
 def _are_twins(edits: Edits, first: Memory, second: Memory) -> bool:
-    """Copies that one store wrote are there on purpose."""
+    """Copies that one store wrote are there on purpose, and a teammate's note stays theirs."""
     homes = {_row(edits, each.id).value.get("home") for each in (first, second)}
     return (
         len(homes) == 2
+        and TEAM not in (first.source, second.source)
         and all(each.state == "live" and not each.key for each in (first, second))
         and (first.scope, canonical(first.text)) == (second.scope, canonical(second.text))
         and (first.type == "conversation") == (second.type == "conversation")

@@ -99,6 +99,7 @@ REQUEST = _kind("request", Policy(copied=False, kept_days=1))  # a remote write,
 REPLICA = _kind("replica", _DERIVED)  # a target, and how far the exchange with it has come
 UNSETTLED = _kind("unsettled", _OF_THIS_STORE)  # a memory that came in, and may have a twin here
 HELD = _kind("held", _OF_THIS_STORE)  # a memory that was erased elsewhere, and is hidden here
+UNSCRUBBED = _kind("unscrubbed", _OF_THIS_STORE)  # what such an erase deleted is still on disk
 RIVALLED = _kind("rivalled", _WORKED_OUT_HERE)  # a memory with a rival wording in its history
 TWINS = _kind("twins", _PART_OF_A_MEMORY)  # about a copy from another machine, then what it joined
 CHOSEN = _kind("chosen", _PART_OF_A_MEMORY)  # which of two rival wordings the owner kept

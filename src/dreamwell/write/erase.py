@@ -47,9 +47,15 @@ def erase(
         names = dict.fromkeys([session, session and mask_name(session, set())])
         return [_erase_all(edits, where._replace(session=name)) for name in names]
 
+    def shared() -> int:
+        return len(engine.store.read(lambda reader: reader.ledger(ledger.SHARED)))
+
+    were_shared = shared()
     if not (counts := [count for count in edit(engine, work) if count is not None]):
         return None
     scrub(engine)
+    if were_shared and shared() < were_shared:
+        log.warning("A note of the team's is still in its repository; run `dreamwell share` there.")
     return sum(counts)
 
 

@@ -60,7 +60,7 @@ class Clone:
     def memory_for(self, id: str) -> Memory | None:
         """The memory of a note that has no tie yet. It may have come from another machine."""
         found = self.engine.store.read(lambda reader: reader.get(self.memory_ids(id)))
-        return next(iter(found.values()), None) or self._own.get(id)
+        return self.originals.get(id) or next(iter(found.values()), None)
 
     def was_erased(self, id: str, *, own: bool) -> bool:
         names = ["m" + id] if own else list(map(memory_name, self.memory_ids(id)))
@@ -73,6 +73,7 @@ class Clone:
         return [self.scope, *(old for old, new in aliases.items() if new == self.scope)]
 
     @cached_property
-    def _own(self) -> dict[str, Memory]:
+    def originals(self) -> dict[str, Memory]:
+        """The project's memories, by the ids that their notes have if they are shared."""
         memories = self.engine.memories(Filter((self.scope,), TYPES_SHARED, STATES))
         return {note_id(memory.id): memory for memory in memories}

@@ -12,7 +12,8 @@ from dreamwell.write.drafts import draft_of
 
 RULE, FIX = "rule", "fix"
 KINDS = (RULE, "decision", "fact", FIX)
-SOURCE = "team"
+TEAM = "team"
+"""The source of a teammate's memory."""
 
 _OF_TYPE = {"decision": "decision", "fact": "fact", "knowledge": "fact", "skill": "fact"}
 _TYPES = {RULE: "preference", "decision": "decision", "fact": "fact"}
@@ -79,7 +80,7 @@ def new_memory(note: Note, id: str, scope: str, now: datetime, *, masking: bool)
         "scope": scope,
         "tags": [RULE] * (note.kind == RULE) + list(note.tags),
         "author": note.by,
-        "source": SOURCE,
+        "source": TEAM,
         "expires_at": note.expires,
         "created_at": said,
         "updated_at": said,

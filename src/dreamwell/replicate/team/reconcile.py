@@ -9,7 +9,7 @@ from dreamwell.dream.rivals import choose, rivalry_id
 from dreamwell.errors import InvalidInput
 from dreamwell.records import MEMORY_FIELDS, Memory
 from dreamwell.replicate.merge import rival_of
-from dreamwell.replicate.team.clone import Clone
+from dreamwell.replicate.team.clone import Clone, note_id
 from dreamwell.replicate.team.note_files import FOLDER, NoteFile, require_fit
 from dreamwell.replicate.team.notes import Note, new_memory, note_of, reworded
 from dreamwell.replicate.team.ties import Tie, tie_from
@@ -22,6 +22,7 @@ from dreamwell.store.tombstones import endings
 from dreamwell.text.characters import hash_key
 from dreamwell.text.secrets import mask_json
 from dreamwell.write.edits import Edits, edit
+from dreamwell.write.erase import JOINED
 
 _SECOND = timedelta(seconds=1)
 
@@ -38,6 +39,9 @@ class Pair:
 
     def __init__(self, clone: Clone, id: str, entry: LedgerEntry | None, memory: Memory | None):
         self._clone, self._folder, self._id, self._saved = clone, clone.folder, id, entry
+        if memory and note_id(memory.id) != id and (original := clone.originals.get(id)):
+            edit(clone.engine, partial(_give_way, memory.id, original.id))
+            memory = entry = None
         self.memory = memory or clone.memory_for(id)
         self._tie = tie_from(entry) if entry else None
         if self.memory and not self._tie:
@@ -309,6 +313,12 @@ class Pair:
         text = "\n".join([note.text, *[f"Fix: {note.fix}"] * bool(note.fix), *note.steps])
         id, code = self.memory.id if self.memory else None, file.code if file else None
         return SharedNote(state, note.kind, text, note.by or None, id, code)
+
+
+def _give_way(copy_id: str, original_id: str, edits: Edits) -> None:
+    """The user's own note came here by git first, and only then by replication."""
+    if (copy := edits.require(copy_id)).state == "live":
+        edits.change(copy, JOINED, state="superseded", replaced_by=original_id)
 
 
 def _add_rival(rival: Memory, edits: Edits) -> None:
