@@ -149,8 +149,13 @@ def is_a_project(folder: Path) -> bool:
 def working_tree(folder: Path) -> Path | None:
     # A home folder under git holds dotfiles: it does not make one project of all below it.
     home = Path.home().resolve()
-    trees = (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git"))
+    trees = (each for each in (folder, *folder.parents) if _marks_a_tree(each / ".git"))
     return next((tree for tree in trees if tree != home), None)
+
+
+def _marks_a_tree(path: Path) -> bool:
+    """Codex's sandbox leaves an empty `.git` in each folder that it may write to, while it runs."""
+    return os.path.lexists(path / "HEAD") or bool(_read(path))
 
 
 def _git_folder(tree: Path) -> Path:

@@ -91,9 +91,15 @@ def test_unrelated_repositories_never_share(clone, repository, tell, known, home
     assert known(copy) == known(namesake) == known(repository("third/shop")) == []
     shutil.rmtree(shop)
     assert known(clone("shop", "git@github.com:ana/games.git")) == []
-    (home / ".git").mkdir()
+    git(home, "init")
     tell(home / "a", "Dotfiles are no project")
     assert known(home / "b") == [] and not is_a_project(home)
+
+
+def test_an_empty_git_folder_makes_no_repository(tmp_path, tell, known):
+    (tmp_path / ".git").mkdir()
+    tell(tmp_path / "a", "Prices are in cents")
+    assert known(tmp_path / "b") == [] and not any((tmp_path / ".git").iterdir())
 
 
 def test_memories_follow_a_new_remote_and_leave_a_template_empty(clone, repository, tell, known):

@@ -247,6 +247,7 @@ def test_a_first_sync_into_a_repository_leaves_global_out(well, tmp_path, monkey
     well.remember("I live in Bergen")
     well.sync("earlier")
     (tmp_path / ".git").mkdir()
+    (tmp_path / ".git/HEAD").write_text("ref: refs/heads/main\n")
     [project, _] = well.project_scopes()
     well.remember("We deploy on Fridays", scope=project)
 

@@ -54,6 +54,7 @@ model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
+sandbox_workspace_write.exclude_slash_tmp = true
 
 [model_providers.scripted]
 name = "scripted"

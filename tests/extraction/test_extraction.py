@@ -329,6 +329,7 @@ def test_a_repositorys_settings_name_no_command(tmp_path, caplog):
     (file := tmp_path / "dreamwell.toml").write_text('[memory.llm]\ncommand = "ask"\n')
     assert Dreamwell(":memory:", model="none", config=file).has_llm
     (tmp_path / ".git").mkdir()
+    (tmp_path / ".git/HEAD").write_text("ref: refs/heads/main\n")
     assert not Dreamwell(":memory:", model="none", config=file).has_llm
     assert "lies in a repository" in caplog.text
 
