@@ -28,7 +28,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: scripts/test
 
-  # Adds the linters, the browser, PostgreSQL and the installs from a wheel and from git.
+  # Adds the linters, the browser, PostgreSQL, the real clients and the installs from a wheel and from git.
   everything:
     runs-on: ubuntu-latest
     timeout-minutes: 40
@@ -38,4 +38,9 @@ jobs:
         with:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+      # The clients run in a network namespace, which Ubuntu keeps from ordinary users.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -168,6 +168,10 @@ def test_what_the_last_release_wrote_works_and_is_completed(well, path, home, se
 def test_doctor_checks_the_wiring(name, well, path, tmp_path):
     title, file = client_named(name).title, client_named(name).server_file(None)
     setup(name, "--db", str(path))
+    if name == "codex":
+        assert "/hooks" in well.doctor().notices[0]
+        trusted = json.dumps(f"{file.with_name('hooks.json')}:stop:0:0")
+        file.write_text(f'{file.read_text()}\n[hooks.state.{trusted}]\ntrusted_hash = "sha256:7"\n')
     assert well.doctor().notices == []
     setup(name, "--db", str(tmp_path / "other.db"))
     assert f"{title} uses another store" in well.doctor().notices[0]

@@ -115,7 +115,7 @@ REAL_CLIENTS = {
         "@openai/codex-linux-*/vendor/*/bin/codex",
         "--dangerously-bypass-hook-trust --sandbox workspace-write",
         "exec {}",
-        "{}",
+        "{} --no-daemon",
         {"SCRIPTED_KEY": KEY},
         {".codex/config.toml": CODEX_SETTINGS},
         lambda command: ["exec_command", {"cmd": command}],

@@ -105,7 +105,9 @@ def test_all_that_was_said_is_captured_and_none_of_our_notes(week):
         ("assistant", LEFT, week.client),
     ]
     assert PINNED not in json.dumps(listed)
-    assert json.loads(week.machine.dreamwell("doctor", "--json"))["notices"] == []
+    notices = json.loads(week.machine.dreamwell("doctor", "--json"))["notices"]
+    # Codex is told to run the hooks by a flag, so it has no record of trusting them.
+    assert [each for each in notices if "hooks that you have trusted" not in each] == []
 
 
 def test_an_import_finds_the_real_transcripts(week, well, path, passed_on, monkeypatch):

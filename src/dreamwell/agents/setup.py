@@ -97,11 +97,13 @@ def _faults(client: Client, wiring: Wiring, store: str) -> Iterator[str]:
     again = ["dreamwell", *flags, "setup", client.name, *["--project"] * bool(wiring.project)]
     if not shutil.which(program):
         yield f"{client.title} starts {program}, which is not found; run `{shlex.join(again)}`."
+    elif theirs and is_file_address(theirs) and not is_the_store(Path(theirs), store):
+        yield f"{client.title} uses another store, {theirs}; `dreamwell setup` changes that."
     elif changes := plan([client], wiring):
         files = " and ".join(str(change.path) for change in changes)
         yield f"{client.title} lacks part of its set-up, in {files}; run `{shlex.join(again)}`."
-    if theirs and is_file_address(theirs) and not is_the_store(Path(theirs), store):
-        yield f"{client.title} uses another store, {theirs}; `dreamwell setup` changes that."
+    elif client.awaits_consent(wiring):
+        yield from client.advice(wiring)
 
 
 def _edited(change: FileChange, edit: Edit) -> FileChange:

@@ -186,6 +186,10 @@ class Client:
         """What is left for the user to do, such as giving their consent."""
         return []
 
+    def awaits_consent(self, wiring: Wiring) -> bool:
+        """Whether its settings show that the user has yet to follow the `advice`."""
+        return False
+
     def server_command(self, wiring: Wiring) -> list[str]:
         return [*wiring.command, "mcp", *self.server_arguments]
 

@@ -148,11 +148,24 @@ class Codex(Client):
         yield self.hook_file(wiring.project), self.hooks_edit(wiring)
 
     def advice(self, wiring: Wiring) -> list[str]:
-        project = "trust this project, " if wiring.project else ""
+        project = "this project and " if wiring.project else ""
         return [
-            f"Codex runs only hooks that you have trusted: start it, {project}type /hooks, and "
-            "trust Dreamwell's. Until then it has the tools, and no notes or capture."
+            f"Codex runs only hooks that you have trusted: start it, and trust {project}"
+            "Dreamwell's hooks when it asks, or under /hooks. Until then it has the tools, and "
+            "no notes or capture."
         ]
+
+    def awaits_consent(self, wiring: Wiring) -> bool:
+        """Codex notes each trusted hook by its file. Whether one has changed since is not seen."""
+        import tomllib
+
+        try:
+            settings = tomllib.loads(self.server_file(None).read_text(encoding="utf-8-sig"))
+            trusted = list(settings["hooks"]["state"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return True
+        file = self.hook_file(wiring.project)
+        return not any(key.startswith((f"{file}:", f"{file.resolve()}:")) for key in trusted)
 
 
 def _with_store(wiring: Wiring) -> Wiring:
