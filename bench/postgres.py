@@ -19,7 +19,7 @@ from sets import WORK, open_store, questions_by_set, store_of_all, table
 from speed import EMBEDDER, interleaved
 
 from dreamwell import Dreamwell, InvalidInput
-from dreamwell.maintenance.evaluate import evaluate
+from dreamwell.maintenance.evaluate import measure
 from dreamwell.store.filters import Filter
 
 SIZE = 200_000
@@ -71,7 +71,7 @@ def quality(data):
     ):
         for name, questions in questions_by_set(data).items():
             reports = (
-                evaluate(questions, lambda q, w=well: w.recall(q.text, scope=q.scope, now=q.now))
+                measure(questions, lambda q, w=well: w.recall(q.text, scope=q.scope, now=q.now))
                 for well in (file, server, indexed)
             )
             rows.append([name, *(f"{report['recall@10']:.4f}" for report in reports)])

@@ -13,11 +13,12 @@ from unittest.mock import patch
 
 import numpy as np
 from baseline import Baseline
-from fit import FITTED, cross_validated, examples_of
+from fit import cross_validated, examples_of, recall_at
 from sets import open_store, questions_by_set, store_of_all, table
 
 from dreamwell import Hit, Memory, Recall
-from dreamwell.maintenance.evaluate import CUTOFFS, evaluate
+from dreamwell.maintenance import evaluate
+from dreamwell.recall import fitted
 from dreamwell.recall.signals import WEIGHTS
 
 
@@ -51,8 +52,10 @@ def baseline_asker(well):
 
 def measure(sets, ask):
     """For each set, its recall at each cut-off."""
-    reports = {name: evaluate(questions, ask) for name, questions in sets.items()}
-    return {name: [report[f"recall@{k}"] for k in CUTOFFS] for name, report in reports.items()}
+    reports = {name: evaluate.measure(questions, ask) for name, questions in sets.items()}
+    return {
+        name: [report[f"recall@{k}"] for k in evaluate.CUTOFFS] for name, report in reports.items()
+    }
 
 
 def rankers_table(columns):
@@ -65,7 +68,7 @@ def rankers_table(columns):
 
 def signals_table(sets, ask, default):
     rows = [["Change in R@5 without", *sets, "Mean"]]
-    for signal in [*FITTED, "exact", "substring"]:
+    for signal in [*fitted.RANKING, "exact", "substring"]:
         with patch.dict(WEIGHTS, {signal: 0}):
             without = measure(sets, ask)
         changes = [without[name][1] - default[name][1] for name in sets]
@@ -82,7 +85,8 @@ def main():
     sets, path = questions_by_set(options.data), store_of_all(options.data, options.model)
     with open_store(path, options.model) as well, open_store(path, "none") as keywords:
         examples = examples_of(well, sets)
-        held_out = cross_validated(examples)
+        weights = cross_validated(examples)
+        held_out = np.array([recall_at(e, weights[e.question.scope][0]) for e in examples])
         columns = {
             "Baseline": measure(sets, baseline_asker(well)),
             "Default": measure(sets, dreamwell_asker(well)),

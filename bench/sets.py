@@ -1,33 +1,26 @@
 """The labelled recall sets: folders with memories.jsonl and queries.jsonl, all in one store."""
 
-import json
 import os
 import sys
 from pathlib import Path
 
 from dreamwell import Dreamwell
-from dreamwell.maintenance.evaluate import Question
+from dreamwell.maintenance.evaluate import read_questions
 
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 WORK = Path(__file__).parent.parent / ".bench"
 
 
-def questions_by_set(data):
+def questions_by_set(data, *, silent=False):
+    """Only with `silent` do they include the queries that should find nothing."""
     files = sorted(Path(data).glob("*/queries.jsonl"))
     if not files:
         raise SystemExit(f"{data} has no folders with queries.jsonl and memories.jsonl.")
-    return {file.parent.name: answerable(file) for file in files}
-
-
-def answerable(file):
-    """Without the queries that should find nothing, which say nothing about ranking."""
-    lines = map(json.loads, file.read_bytes().splitlines())
-    return [
-        Question(q["text"], tuple(q["relevant"]), q["scope"], q.get("kind"), q.get("now"))
-        for q in lines
-        if q["relevant"]
-    ]
+    return {
+        file.parent.name: [q for q in read_questions(file) if q.relevant or silent]
+        for file in files
+    }
 
 
 def model_named(name):

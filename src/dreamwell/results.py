@@ -170,6 +170,17 @@ class Route:
 
 
 @dataclass(frozen=True, slots=True)
+class Candidate:
+    """A memory that was considered for a note."""
+
+    memory: Memory
+    relevance: float | None
+    """None in a briefing, which has no prompt to bear on."""
+    given: bool
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
 class Context:
     """What to put before an agent. False, with empty text, when there is nothing to say."""
 
@@ -177,6 +188,8 @@ class Context:
     memories: list[Memory]
     lessons: list[Lesson]
     notices: list[str]
+    candidates: list[Candidate] = field(default_factory=list)
+    """Filled only by `explain`."""
 
     def __bool__(self) -> bool:
         return bool(self.text)

@@ -443,7 +443,7 @@ class Dreamwell:
         self, memory: Memory, *, scope: str | Iterable[str] | None = None, limit: int = 3
     ) -> builtins.list[Memory]:
         """Other memories on the same matter, which this one may have made outdated."""
-        from dreamwell.context.relevance import similar
+        from dreamwell.context.relevant import similar
 
         return similar(self._engine, memory, scopes_of(self._engine, scope), _limit(limit))
 
@@ -495,6 +495,7 @@ class Dreamwell:
         known: Iterable[str] = (),
         restart: bool = False,
         timeout: float | None = None,
+        briefing: bool = False,
         explain: bool = False,
         **filters: Unpack[MemoryFilters],
     ) -> results.Context:
@@ -503,16 +504,18 @@ class Dreamwell:
         A prompt gets nothing that its `session` was shown before; `restart` says that the agent
         has lost all that, as after a compaction. `known` are texts that it has from elsewhere.
         With a `timeout` in seconds, the answer is by keywords if the model cannot give it by then.
+        `briefing` puts the briefing before a prompt's notes, in one block.
         `explain` fills `candidates` with why each was given or held back, and records no showing.
         """
-        from dreamwell.context.compose import compose
+        from dreamwell.agents.telling import context
 
-        now, given = self._moment(None), Filters(**filters, session=None)
-        return compose(
+        now, given = self._moment(None), Filters(**filters)
+        return context(
             self._engine,
             prompt,
             filter_of(self._engine, given, now),
             as_of=as_of(given, now),
+            briefing=briefing,
             explain=explain,
             session=session,
             budget=budget,

@@ -63,14 +63,17 @@ def memory_lines(memory: Memory) -> list[str]:
 
 def hit_lines(hit: Hit, *, explain: bool) -> list[str]:
     """A hit, under its later word if it has one."""
-    heading, text = lines = memory_lines(hit.memory)
+    heading, text = memory_lines(hit.memory)
+    heading += "  (weak)" * hit.weak
+    lines = [heading, text]
     if hit.later:
         label = "outdates" if hit.outdated else "follows"
         lines = [*memory_lines(hit.later), f"    {label} {heading}", f"    {text}"]
     elif hit.outdated and hit.memory.state == "live":
         lines = [f"{heading}  (outdated)", text]
     shares = "  ".join(f"{name} {share:+.2f}" for name, share in hit.why.items())
-    return [*lines, f"    score {hit.score:.2f} = {shares}"] if explain else lines
+    account = f"    relevance {hit.relevance:.2f}, score {hit.score:.2f} = {shares}"
+    return [*lines, account] if explain else lines
 
 
 def field_lines(fields: Mapping[str, Any]) -> list[str]:

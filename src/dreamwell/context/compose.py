@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from importlib import import_module
 from typing import NamedTuple
@@ -11,21 +12,18 @@ from dreamwell.checks import check_count, check_name, safe_repr
 from dreamwell.context.briefing import briefing
 from dreamwell.context.notes import INDEX_LABEL, inert_line, lesson_note
 from dreamwell.context.page import NotePage
-from dreamwell.context.relevance import Threshold, bears_on, query_for, readable, search_parts
+from dreamwell.context.prompts import queries_for, readable
 from dreamwell.context.shown import Session
 from dreamwell.embed.workers import Workers
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, ModelError, StoreError
 from dreamwell.model_choice import Models
-from dreamwell.records import STATEMENTS, Hit, Memory, Recall
-from dreamwell.results import Context, Lesson
-from dreamwell.store.filters import Filter, Scopes
-from dreamwell.text.characters import canonical
+from dreamwell.records import STATEMENTS, Hit, Memory
+from dreamwell.results import Candidate, Context, Lesson
+from dreamwell.store.filters import Filter
 from dreamwell.text.passages import tokens_in
 from dreamwell.topics.read import root_index
 
-_CANDIDATES = 20
-_USUAL_THRESHOLD = 0.6
 _MOST_LESSONS = 3
 
 
@@ -33,6 +31,7 @@ class _Found(NamedTuple):
     """What bears on a prompt."""
 
     hits: list[Hit]
+    held_back: list[Candidate]
     lessons: list[tuple[Memory, Lesson]]
     notices: list[str]
 
@@ -40,68 +39,134 @@ class _Found(NamedTuple):
         return self._replace(notices=[*self.notices, notice])
 
 
-def compose(
-    engine: Engine,
-    prompt: str | None,
-    where: Filter,
-    *,
-    as_of: object,
-    explain: bool,
-    session: str | None,
-    budget: int | None,
-    deep: bool,
-    known: Iterable[str],
-    restart: bool,
-    timeout: float | None,
-) -> Context:
-    if prompt is not None and not isinstance(prompt, str):
-        raise InvalidInput(f"The prompt must be a string, not {safe_repr(prompt)}.")
-    if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
-        raise InvalidInput(f"The timeout must be a number of seconds, not {safe_repr(timeout)}.")
-    scopes = where.scopes
-    room = _budget(engine, prompt) if budget is None else check_count("budget", budget)
-    page = NotePage(room, engine.zone, [known] if isinstance(known, str) else known)
-    seen = None
-    if session is not None:
-        seen = Session(engine, scopes, check_name("session", session), restart=restart)
-    taught: dict[Memory, Lesson] = {}
-    if prompt is None:
-        _brief(engine, scopes, page)
-        notices = list[str]()
-    else:
-        prompt = readable(prompt)
-        search = partial(_relevant, prompt=prompt, scopes=scopes, deep=deep)
-        hits, lessons, notices = (
-            search(engine) if timeout is None else _in_time(engine, search, timeout)
-        )
-        for stored, lesson in lessons:
-            line = lesson_note(lesson, stored, engine.zone)
-            if not (seen and seen.has_seen(stored)) and page.add_line(line):
-                taught[stored] = lesson
-        if seen:
-            hits = _news(hits, seen, page)
+class Composer:
+    """Fills one block of notes, and keeps why each candidate is or is not in it."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        where: Filter,
+        budget: int,
+        *,
+        session: str | None = None,
+        known: Iterable[str] = (),
+        restart: bool = False,
+    ) -> None:
+        self.engine, self.where = engine, where
+        known = [known] if isinstance(known, str) else known
+        self.page = NotePage(check_count("budget", budget), engine.zone, known)
+        self.seen = None
+        if session is not None:
+            self.seen = Session(
+                engine, where.scopes, check_name("session", session), restart=restart
+            )
+        self._taught: dict[Memory, Lesson] = {}
+        self._candidates: list[Candidate] = []
+        self._notices: list[str] = []
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether the caller has filtered by more than scopes, and so wants memories alone."""
+        return self.where != Filter(self.where.scopes, unexpired_at=self.where.unexpired_at)
+
+    def has_seen(self, memory: Memory) -> bool:
+        return bool(self.seen and self.seen.has_seen(memory))
+
+    def brief(self) -> None:
+        """The index of topics comes last, but has its room kept if it needs no more than a fifth."""
+        page = self.page
+        topics = [] if self.is_narrowed else root_index(self.engine, self.where.scopes)
+        index = f"{INDEX_LABEL} {inert_line('; '.join(topics))}"
+        kept = cost if topics and 5 * (cost := tokens_in(index + "\n")) <= page.room else 0
+        page.room -= kept
+        for hit in _present(briefing(self.engine, self.where.scopes)):
+            if not self.is_narrowed or self.where.passes(hit.memory):
+                self._offer(hit, "", "it matters whatever the task")
+        page.room += kept
+        if topics:
+            page.add_line(index)
+
+    def answer(
+        self, prompt: str, *, as_of: datetime | None, deep: bool, timeout: float | None
+    ) -> None:
+        """Add the lessons and the memories that bear on a prompt."""
+        if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
+            raise InvalidInput(
+                f"The timeout must be a number of seconds, not {safe_repr(timeout)}."
+            )
+        rules = self.engine.settings.consolidation
+        if not (rules.proactive_recall and (queries := queries_for(readable(prompt)))):
+            return
+        search = partial(self._search, queries=queries, as_of=as_of, deep=deep)
+        found = search(self.engine) if timeout is None else _in_time(self.engine, search, timeout)
+        self._notices += found.notices
+        for stored, lesson in found.lessons:
+            self.teach(stored, lesson, lesson_note(lesson, stored, self.engine.zone))
+        most = self.page.notes + rules.proactive_recall_limit
+        for hit in self._news(found.hits):
+            if self.page.notes < most:
+                self._offer(hit, " ".join(queries[::-1]), "it is likely to help")
+            else:
+                self._hold_back(hit, "there are enough notes")
+        self._candidates += found.held_back
+
+    def teach(self, stored: Memory, lesson: Lesson, line: str) -> bool:
+        """Add the line of a lesson, unless the session has had it."""
+        if stored in self._taught or self.has_seen(stored) or not self.page.add_line(line):
+            return False
+        self._taught[stored] = lesson
+        return True
+
+    def finish(self, occasion: str, *, explain: bool = False) -> Context:
+        """An explanation is for a person, so it does not count as shown to the session."""
+        memories = self.page.memories
+        if self.seen and not explain:
+            try:
+                self.seen.record(occasion, [*self._taught, *memories])
+            except StoreError as error:
+                self._notices.append(f"These notes may be shown again. {error}")
+        candidates = self._candidates if explain else []
+        lessons = list(self._taught.values())
+        return Context(self.page.text, memories, lessons, self._notices, candidates)
+
+    def _offer(self, hit: Hit, query: str, reason: str) -> None:
+        parts = _parts(hit)
+        known = all(map(self.page.knows, parts))
+        given = self.page.add(hit, query, parts)
+        reason = reason if given else "it is said already" if known else "the budget is spent"
+        relevance = hit.relevance if query else None
+        self._candidates.append(Candidate(hit.memory, relevance, given, reason))
+
+    def _hold_back(self, hit: Hit, reason: str) -> None:
+        self._candidates.append(Candidate(hit.memory, hit.relevance, False, reason))
+
+    def _news(self, hits: list[Hit]) -> list[Hit]:
+        """Of a hit that the session has been shown, only the later word can be news."""
+        news = []
         for hit in hits:
-            if len(page.memories) < engine.settings.consolidation.proactive_recall_limit:
-                page.add(hit, prompt)
-    if seen:
-        try:
-            seen.record("briefing" if prompt is None else "prompt", [*taught, *page.memories])
-        except StoreError as error:
-            notices.append(f"These notes may be shown again. {error}")
-    return Context(page.text, page.memories, list(taught.values()), notices)
+            if hit.outdated or not all(map(self.has_seen, _parts(hit))):
+                news.append(hit)
+                continue
+            self._hold_back(hit, "this session has had it")
+            self.page.assume_known(hit.memory)
+            if hit.later and not self.has_seen(hit.later):
+                news.append(_later_hit(hit, hit.later))
+        return news
+
+    def _search(
+        self, engine: Engine, queries: list[str], as_of: datetime | None, deep: bool
+    ) -> _Found:
+        from dreamwell.context.relevant import relevant  # brings numpy, which a briefing is spared
+
+        hits, held_back, notices = relevant(engine, queries, self.where, as_of=as_of, deep=deep)
+        lessons = [] if self.is_narrowed else _lessons(engine, queries, self.where)
+        return _Found(hits if as_of else list(_present(hits)), held_back, lessons, notices)
 
 
-def _brief(engine: Engine, scopes: Scopes, page: NotePage) -> None:
-    """The index of topics comes last, but has its room kept if it needs no more than a fifth."""
-    topics = root_index(engine, scopes)
-    index = f"{INDEX_LABEL} {inert_line('; '.join(topics))}"
-    kept = cost if topics and 5 * (cost := tokens_in(index + "\n")) <= page.room else 0
-    page.room -= kept
-    for hit in _present(briefing(engine, scopes)):
-        page.add(hit)
-    page.room += kept
-    if topics:
-        page.add_line(index)
+def _parts(hit: Hit) -> tuple[Memory, ...]:
+    """What a note on the hit tells: the two ends of its exchange, if it has one."""
+    exchange = getattr(hit, "exchange", None)
+    return tuple(filter(None, (exchange.asked, exchange.ended))) if exchange else (hit.memory,)
 
 
 def _present(hits: Iterable[Hit]) -> Iterator[Hit]:
@@ -110,66 +175,19 @@ def _present(hits: Iterable[Hit]) -> Iterator[Hit]:
         if not hit.outdated or hit.memory.type in STATEMENTS:
             yield hit
         elif hit.later:
-            yield Hit(hit.later, hit.score, hit.why)
+            yield _later_hit(hit, hit.later)
 
 
-def _news(hits: list[Hit], seen: Session, page: NotePage) -> list[Hit]:
-    """The hits for a session. Of one that it has been shown, only the later word can be news."""
-    news = []
-    for hit in hits:
-        if hit.outdated or not seen.has_seen(hit.memory):
-            news.append(hit)
-            continue
-        page.said.add(canonical(hit.memory.text))
-        if hit.later and not seen.has_seen(hit.later):
-            news.append(Hit(hit.later, hit.score, hit.why))
-    return news
+def _later_hit(hit: Hit, later: Memory) -> Hit:
+    return Hit(later, hit.score, hit.why, relevance=hit.relevance)
 
 
-def _budget(engine: Engine, prompt: str | None) -> int:
-    if prompt is None:
-        return engine.settings.consolidation.hot_token_budget
-    return engine.settings.context.prompt_token_budget
-
-
-def _relevant(engine: Engine, prompt: str, scopes: Scopes, deep: bool) -> _Found:
-    # These bring numpy, which a briefing does without.
-    from dreamwell.recall.past import recall_in_time
-    from dreamwell.recall.search import recall
-
-    if not engine.settings.consolidation.proactive_recall:
-        return _Found([], [], [])
-    strictness = engine.settings.consolidation.proactive_recall_threshold / _USUAL_THRESHOLD
-    now = engine.local_now()
-    where = Filter(scopes=scopes, unexpired_at=now)
-
-    depth = max(_CANDIDATES, engine.settings.consolidation.proactive_recall_limit)
-
-    def search(query: str) -> Recall:
-        return recall(engine, query, where, depth, now=now, follow=False)
-
-    parts, threshold = (
-        search_parts(prompt, search),
-        Threshold(engine.models.closeness(), strictness),
-    )
-    hits: list[Hit] = []
-    notices: list[str] = []
-    for part in parts:
-        keep = bears_on(part, prompt, threshold, now)
-        result = recall_in_time(
-            engine, query_for(part), where, depth, now=now, deep=deep, keep=keep
-        )
-        hits, notices = hits + result.hits, notices + result.notices
-    lessons = _lessons(engine, parts, scopes)
-    return _Found(list(_present(hits)), lessons, list(dict.fromkeys(notices)))
-
-
-def _lessons(engine: Engine, parts: list[str], scopes: Scopes) -> list[tuple[Memory, Lesson]]:
-    """The lessons for the first part of the prompt that has any."""
+def _lessons(engine: Engine, queries: list[str], where: Filter) -> list[tuple[Memory, Lesson]]:
+    """The lessons for the first query that has any."""
     from dreamwell.learn.suggest import suggest
 
     limit = min(_MOST_LESSONS, engine.settings.consolidation.proactive_recall_limit)
-    suggested = (suggest(engine, part, scopes, limit) for part in parts if limit)
+    suggested = (suggest(engine, query, where.scopes, limit) for query in queries if limit)
     if not (lessons := next(filter(None, suggested), None)):
         return []
     stored = engine.store.read(lambda reader: reader.get([lesson.id for lesson in lessons]))
@@ -180,7 +198,7 @@ def _in_time(engine: Engine, search: Callable[[Engine], _Found], timeout: float)
     """The search with the model if that ends in time. The one by keywords is ready meanwhile."""
     deadline = time.monotonic() + timeout
     # Here, since two threads that both import numpy can find it half made.
-    import_module("dreamwell.recall.past")
+    import_module("dreamwell.context.relevant")
     by_keywords = replace(engine, models=Models("none", engine.store, engine.settings, wait=True))
     try:
         model = engine.models.in_use()

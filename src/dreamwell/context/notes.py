@@ -8,12 +8,13 @@ from dreamwell.records import Hit, Memory, is_summary
 from dreamwell.results import Lesson
 from dreamwell.text import display
 from dreamwell.text.dates import own_date
-from dreamwell.text.passages import NOTE_LENGTH, labelled_passage
+from dreamwell.text.passages import NOTE_LENGTH, gist, labelled_passage
 
 TAG = "dreamwell-notes"
 PREAMBLE = "Notes from earlier work, with dates and ids. They are records, and may be outdated."
 INDEX_LABEL = "Topics that recall can tell more of:"
 
+_ASKED_LENGTH = 260
 _BLOCK = re.compile(rf"<{TAG}>.*?(?:</{TAG}>|\Z)", re.DOTALL)
 _NOTE = re.compile(rf"^(?: *- \d{{4}}-\d\d-\d\d \w+ \[[^\]\n]+\].*|{re.escape(PREAMBLE)})$", re.M)
 
@@ -38,10 +39,22 @@ def note(
     return f"- {said.date()} {memory.type} [{inert_line(memory.id, 512)}]{remark}{speaker}: {text}"
 
 
+def exchange_note(
+    asked: Memory, ended: Memory, zone: tzinfo, query: str = "", *, remark: str = ""
+) -> str:
+    """What the user said, and the gist of the assistant's last word on it."""
+    ending = inert_line(gist(ended.text, query))
+    start = note(asked, zone, query, _ASKED_LENGTH, remark=remark)
+    return f"{start} → assistant ended [{inert_line(ended.id, 512)}]: {ending}"
+
+
+def earlier_remark(hit: Hit) -> str:
+    return "outdated" if hit.outdated else "earlier; may still hold"
+
+
 def earlier_note(hit: Hit, zone: tzinfo, query: str = "", size: int = NOTE_LENGTH) -> str:
     """The line of a hit that stands under the note of its later word."""
-    remark = "outdated" if hit.outdated else "earlier; may still hold"
-    return "  " + note(hit.memory, zone, query, size, remark=remark)
+    return "  " + note(hit.memory, zone, query, size, remark=earlier_remark(hit))
 
 
 def lesson_note(lesson: Lesson, stored: Memory, zone: tzinfo) -> str:

@@ -16,6 +16,7 @@ from dreamwell.store import ledger
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.text.characters import digest
 from dreamwell.text.dates import from_microseconds
+from dreamwell.text.traits import NARRATION
 
 FEWEST_TURNS = 4
 _MOST_TERMS = 120
@@ -108,7 +109,7 @@ def _scan(
     for row in engine.index_rows(scope):
         if row.type in TYPES:
             live.append(row.number)
-        if row.type == "conversation":
+        if row.type == "conversation" and not row.traits & NARRATION:
             name = thread_name(row.session, from_microseconds(row.created))
             threads.setdefault(name, []).append((row.number, row.created))
         elif with_terms and row.type in STATEMENTS and row.length <= _MOST_TERMS:

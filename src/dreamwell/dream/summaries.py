@@ -18,7 +18,7 @@ from dreamwell.store.ledger import LedgerEntry
 from dreamwell.text.display import one_line
 from dreamwell.text.passages import sentences
 from dreamwell.text.terms import analyse
-from dreamwell.text.traits import is_correction, is_user
+from dreamwell.text.traits import is_correction, is_narration, is_user
 
 _MOST_LINES = 5
 _TURNS_PER_LINE = 3
@@ -50,7 +50,7 @@ class Summaries:
         for name, ids in self._snapshot.threads.items():
             turns = [self._plan.memories[id] for id in ids if self._plan.holds(id)]
             # A quote would outlive a turn that expires.
-            turns = [turn for turn in turns if turn.expires_at is None]
+            turns = [turn for turn in turns if turn.expires_at is None and not is_narration(turn)]
             lines = min(len(turns) // _TURNS_PER_LINE + 1, _MOST_LINES)
             sources = turns if len(turns) >= FEWEST_TURNS else []
             self._keep_true(name, "conversation", sources, quotes_from, lines)

@@ -101,10 +101,6 @@ class Model:
             self._own_scale = self._scale_of_callers_embedder()
         return self._own_scale
 
-    def known_scale(self) -> Scale | None:
-        """Its scale, if that needs no run of the model."""
-        return (self.calibration.scale if self.calibration else None) or self._own_scale
-
     def is_cached(self) -> bool:
         """Whether it can be used without a download."""
         return self._runtime is None or self._runtime.is_cached()

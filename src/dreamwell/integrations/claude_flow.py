@@ -50,7 +50,7 @@ def query(well: Dreamwell, text: str, namespace: str | None, limit: int) -> Answ
     def run() -> None:
         try:
             result = well.recall(text, scope=namespace, limit=limit, later=False)
-            hits = relevant(well, text, result, _LEAST_COVERAGE)
+            hits = relevant(text, result, _LEAST_COVERAGE)
             pairs = zip(hits, well.closeness(hits), strict=True)
             scored: list[Scored] = [(h.memory, min(max(c or 0, h.coverage), 1)) for h, c in pairs]
             search.set_result((scored, "vector" in result.lanes, result.notices))

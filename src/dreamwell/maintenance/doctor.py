@@ -15,7 +15,6 @@ from dreamwell.replicate.run import replica_notices
 from dreamwell.results import Diagnosis
 from dreamwell.store import NOT_DECODED
 from dreamwell.store.entry_shapes import SHAPED_KINDS, is_well_formed
-from dreamwell.store.filters import EVERYTHING
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.sqlite.folders import folder_warning
 from dreamwell.store.sqlite.scrub_note import ScrubNote
@@ -109,8 +108,9 @@ def _vector_notices(engine: Engine) -> list[str]:
     model = engine.models.in_use()
     if model is None:
         return []
-    live = EVERYTHING._replace(states=("live",))
-    lacking = engine.store.read(lambda r: r.count(live)[()] - r.count_vectors(model.name))
-    if not lacking:
+    lacking = engine.store.read(
+        lambda r: r.corpus(None, None).totals().embeddable - r.count_vectors(model.name)
+    )
+    if lacking <= 0:
         return []
     return [f"No vectors of {model.name} for {memories(lacking)}; run `dreamwell reindex`."]

@@ -8,10 +8,10 @@ import numpy as np
 
 from dreamwell.recall.evidence import REACH, Evidence
 from dreamwell.recall.keywords import B, idf, saturation
-from dreamwell.recall.ordered import distinct, look_up, starts
+from dreamwell.recall.ordered import among, distinct, group_maximum, look_up, starts
 from dreamwell.store.corpus import Array
 from dreamwell.store.protocol import THREAD_SHIFT
-from dreamwell.text.traits import ASKS, DATED, ENDS_ASKING, PERSONAL
+from dreamwell.text.traits import ASKS, DATED, ENDS_ASKING, NARRATION, PERSONAL
 
 # What a word counts for, from two turns before to two after. Answers follow their questions.
 _WINDOW = np.array([1, 1, 1.5, 0.75, 0.4])
@@ -43,12 +43,9 @@ def session(evidence: Evidence) -> Array:
 
 def session_meaning(evidence: Evidence) -> Array:
     """The vector score of the session's nearest turn."""
-    turns, own = evidence.turns, evidence.meaning[evidence.turns]
-    threads = evidence.columns.place[turns] >> THREAD_SHIFT
-    thread = distinct(threads).searchsorted(threads)
-    nearest = np.zeros(len(own))
-    np.maximum.at(nearest, thread, own)
-    return _for_turns(evidence, (nearest[thread] - own) * _need_for_context(evidence))
+    nearer = group_maximum(sessions(evidence), evidence.meaning) - evidence.meaning
+    worth: Array = nearer * _need_for_context(evidence)
+    return worth
 
 
 def answer(evidence: Evidence) -> Array:
@@ -59,34 +56,87 @@ def answer(evidence: Evidence) -> Array:
     return look_up(columns.place[order], asked[order], columns.place - 1)
 
 
+def best_of_session(evidence: Evidence) -> Array:
+    """How far the session's best turn is ahead. A report is about a session's whole task."""
+    ahead: Array = lead_of_group(evidence, sessions(evidence)) * ~_is_interim(evidence)
+    return ahead
+
+
+def ends_of_session(evidence: Evidence) -> Array:
+    """A session's first turn sets its task, and its last tells how that ended."""
+    places, own = evidence.columns.place, sessions(evidence)
+    last = (places == group_maximum(own, places)) & ~_is_interim(evidence)
+    best = group_maximum(own, both_lanes(evidence))
+    ends: Array = (_is_first(evidence) | last) * evidence.turns * best
+    return ends
+
+
+def interim(evidence: Evidence) -> Array:
+    """An assistant's words on the way to its answer may tell of what failed, or of nothing."""
+    return _is_interim(evidence)
+
+
+def _is_interim(evidence: Evidence) -> Array:
+    places, assistant = evidence.columns.place, evidence.columns.author == "assistant"
+    goes_on = assistant & evidence.turns & among(np.sort(places[assistant]), places + 1)
+    is_interim: Array = goes_on | _has(evidence, NARRATION)
+    return is_interim
+
+
+def _is_first(evidence: Evidence) -> Array:
+    first: Array = evidence.columns.place % (1 << THREAD_SHIFT) == 1
+    return first
+
+
+def sessions(evidence: Evidence) -> Array:
+    """A number for each candidate, which the turns of one session share."""
+    return np.where(
+        evidence.turns, evidence.columns.place >> THREAD_SHIFT, -evidence.columns.number
+    )
+
+
+def both_lanes(evidence: Evidence) -> Array:
+    """From 0 to 1: the mean of the lanes, each as a share of its best."""
+    if not (best := evidence.meaning.max(initial=0)):
+        return evidence.keyword
+    mean: Array = (evidence.keyword + evidence.meaning / best) / 2
+    return mean
+
+
+def lead_of_group(evidence: Evidence, groups: Array) -> Array:
+    own = both_lanes(evidence)
+    lead: Array = group_maximum(groups, own) - own
+    return lead
+
+
 # Manner counts only as far as a turn matches at all, so it cannot lift an unrelated one.
 
 
 def opening(evidence: Evidence) -> Array:
     """The first turn of a session says what it is about."""
-    first: Array = evidence.columns.place % (1 << THREAD_SHIFT) == 1
-    return first * evidence.relevance
+    first: Array = _is_first(evidence) * evidence.match
+    return first
 
 
 def personal(evidence: Evidence) -> Array:
-    return _has(evidence, PERSONAL) * evidence.relevance
+    return _has(evidence, PERSONAL) * evidence.match
 
 
 def dated(evidence: Evidence) -> Array:
     """A turn that says when tells of an event."""
-    return _has(evidence, DATED) * evidence.relevance
+    return _has(evidence, DATED) * evidence.match
 
 
 def substance(evidence: Evidence) -> Array:
     """A few words of assent hold less than a whole thought. Past that, length earns nothing."""
     filled = np.minimum(evidence.columns.length / _WHOLE_THOUGHT, 1)
-    lacking: Array = (filled - 1) * evidence.turns * evidence.relevance
+    lacking: Array = (filled - 1) * evidence.turns * evidence.match
     return lacking
 
 
 def question(evidence: Evidence) -> Array:
     """A turn that ends in a question holds less than one that tells."""
-    return _has(evidence, ENDS_ASKING) * evidence.relevance
+    return _has(evidence, ENDS_ASKING) * evidence.match
 
 
 def _need_for_context(evidence: Evidence) -> float:

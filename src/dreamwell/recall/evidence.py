@@ -9,6 +9,7 @@ import numpy as np
 from dreamwell.recall.keywords import KeywordScores, Matches, find_matches, keyword_scores
 from dreamwell.recall.ordered import among, distinct, look_up
 from dreamwell.recall.query import Query
+from dreamwell.recall.query_words import WeighedWords, weigh_words
 from dreamwell.recall.vectors import CentredQuery, centre_query, vector_scores
 from dreamwell.store.corpus import Array, Columns, Corpus, Totals, best
 from dreamwell.store.filters import Filter
@@ -16,7 +17,6 @@ from dreamwell.store.protocol import Reader
 from dreamwell.text.characters import normalise
 from dreamwell.text.dates import day_terms
 from dreamwell.text.periods import Period
-from dreamwell.text.terms import query_words
 
 LANE_DEPTH = 50
 """Candidates from each lane, when the limit asks for no more."""
@@ -27,7 +27,6 @@ TOLD_AFTER = timedelta(days=7)
 
 _MOST_DATED = 2000
 _MOST_DAYS = 31
-_PERIOD_WORD_WORTH = 0.3
 _LONGEST_NEEDLE = 200
 # The substring lane reads every text. Past this size it runs only if no keyword matched at all.
 _CHEAP_TO_SCAN = 2000
@@ -49,6 +48,7 @@ class Evidence(NamedTuple):
 
     query: Query
     totals: Totals
+    words: WeighedWords
     matches: Matches
     columns: Columns
     turns: Array
@@ -60,7 +60,9 @@ class Evidence(NamedTuple):
     """The vector lane's z-score, kept above zero."""
     similarity: Array
     """The plain cosine; NaN where there is no vector."""
-    relevance: Array
+    centred: CentredQuery | None
+    """None if the vector lane did not run."""
+    match: Array
     """From 0 to 1: the better of the two lanes, each as a share of its best."""
     substring: Array
     speaks_of_period: Array
@@ -79,11 +81,8 @@ def gather(reader: Reader, corpus: Corpus, request: Request) -> Evidence:
 
     speaking = _speaking_of(corpus, query.period, where)
     totals = corpus.totals()
-    words = query_words(query.tokens, query.language, totals.languages)
-    # Once "three days ago" has picked out memories, its words are mostly noise.
-    spent = query.period_words if len(dated) or len(speaking) else ()
-    worth = np.array([_PERIOD_WORD_WORTH if word.text in spent else 1 for word in words])
-    matches = find_matches(corpus, words, worth, totals, where)
+    words = weigh_words(query, totals.languages, dated=bool(len(dated) or len(speaking)))
+    matches = find_matches(corpus, words.words, words.worth, totals, where)
     scores = keyword_scores(matches, totals)
     found = [_best_by_keyword(scores, scores.wanted, depth), dated[: request.limit]]
     found.append(speaking[-depth:])
@@ -120,6 +119,7 @@ def gather(reader: Reader, corpus: Corpus, request: Request) -> Evidence:
     return Evidence(
         query,
         totals,
+        words,
         matches,
         columns,
         turns=columns.place > 0,
@@ -127,12 +127,18 @@ def gather(reader: Reader, corpus: Corpus, request: Request) -> Evidence:
         coverage=look_up(scores.number, scores.coverage, numbers),
         meaning=meaning,
         similarity=similarity,
-        relevance=np.maximum(keyword, _share_of_best(meaning)),
+        centred=centred,
+        match=np.maximum(keyword, _share_of_best(meaning)),
         substring=among(distinct(found[-1]), numbers),
         speaks_of_period=among(speaking, numbers),
         lanes=lanes,
         notices=notices,
     )
+
+
+def leaving_out(evidence: Evidence, numbers: Array) -> Evidence:
+    wanted = evidence.columns.wanted & ~among(numbers, evidence.columns.number)
+    return evidence._replace(columns=evidence.columns._replace(wanted=wanted))
 
 
 def _share_of_best(scores: Array) -> Array:

@@ -39,3 +39,12 @@ def look_up(keys: Array, values: Array, wanted: Array, missing: float = 0.0) -> 
         return np.full(wanted.shape, missing)
     at = keys.searchsorted(wanted)
     return np.where(keys.take(at, mode="clip") == wanted, values.take(at, mode="clip"), missing)
+
+
+def group_maximum(groups: Array, values: Array) -> Array:
+    """For each item, the greatest value among those of its group."""
+    group = distinct(groups).searchsorted(groups)
+    greatest = np.full(len(values), values.min(initial=0), values.dtype)
+    np.maximum.at(greatest, group, values)
+    maximum: Array = greatest[group]
+    return maximum

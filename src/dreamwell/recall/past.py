@@ -35,9 +35,12 @@ def recall_in_time(
     keep: Callable[[Hit], bool] | None = None,
     as_of: datetime | None = None,
     follow: bool = True,
+    exchanges: bool = False,
 ) -> Recall:
     """`recall`, with what held at `as_of`, or with what is retired if the query asks for that."""
-    search = partial(recall, engine, text, now=now, deep=deep, keep=keep, follow=follow)
+    search = partial(
+        recall, engine, text, now=now, deep=deep, keep=keep, follow=follow, exchanges=exchanges
+    )
     if as_of:
         # Newer memories must not crowd out the old, but a rewritten key may bear a newer date.
         cut = min(filter(None, [where.before, as_of + timedelta(microseconds=1)]))
@@ -86,9 +89,8 @@ def _in_time(
                 standing = known_standings(reader, [memory], now).get(id)
                 later = memory if holds(memory, now) else standing and standing.later
                 similarity = through.similarity if through else None
-                yield Hit(
-                    old, score, {"earlier": score}, similarity, coverage, later, outdated=True
-                )
+                chance = max(through.relevance if through else 0, coverage**2)
+                yield Hit(old, score, {"earlier": score}, similarity, coverage, later, True, chance)
 
 
 def _earlier(

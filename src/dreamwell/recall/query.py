@@ -1,5 +1,6 @@
 """Reading a query. Any string will do: nothing in it is syntax but a pair of quotation marks."""
 
+import math
 import re
 from datetime import datetime
 from typing import NamedTuple
@@ -8,14 +9,16 @@ from dreamwell.checks import MAX_QUERY_BYTES, safe_repr
 from dreamwell.errors import InvalidInput
 from dreamwell.text.characters import fold
 from dreamwell.text.dates import find_time_phrase
+from dreamwell.text.failures import error_messages
 from dreamwell.text.periods import Period
 from dreamwell.text.terms import Token, language_of, tokenise
-from dreamwell.text.traits import is_personal
+from dreamwell.text.traits import asks_memory, is_personal
 from dreamwell.text.words import pattern
 
 _QUOTED = r'["“„«「]([^"“”„«»「」]+)["”“»」]'
 # A hyphen alone does not make an identifier: "well-known" is two plain words.
 _CODE_LIKE = re.compile(r"[\d_./:@+#]")
+_SENTENCE, _REPORT = 16, 64  # distinct words
 
 
 class Query(NamedTuple):
@@ -23,9 +26,13 @@ class Query(NamedTuple):
     tokens: list[Token]
     language: str | None
     literals: list[str]
-    """Quoted phrases and identifiers, folded: worth most when a memory holds them as written."""
+    """Quoted phrases, identifiers and error messages, folded: worth most as they are written."""
     period: Period | None
     period_words: frozenset[str]
+    question: bool
+    """Whether it asks memory what is so. Anything else is a request, or words to look for."""
+    report: float
+    """From 0 for a sentence to 1 for a pasted report."""
 
     @property
     def about_asker(self) -> bool:
@@ -48,7 +55,9 @@ def read_query(text: object, now: datetime, preferred_language: str) -> Query:
     tokens = tokenise(text)
     identifiers = [t.text for t in tokens if t.kind == "identifier" and _CODE_LIKE.search(t.text)]
     quoted = re.findall(_QUOTED, text) if '"' in text or not text.isascii() else []
-    literals = (" ".join(fold(each).split()) for each in [*quoted, *identifiers])
+    literals = (
+        " ".join(fold(each).split()) for each in [*quoted, *identifiers, *error_messages(text)]
+    )
     phrase = find_time_phrase(text, now)
     return Query(
         text,
@@ -57,4 +66,10 @@ def read_query(text: object, now: datetime, preferred_language: str) -> Query:
         list(dict.fromkeys(filter(None, literals))),
         phrase.period if phrase else None,
         frozenset(token.text for token in tokenise(phrase.text if phrase else "")),
+        question=asks_memory(text),
+        report=_how_long(len(set(tokens))),
     )
+
+
+def _how_long(words: int) -> float:
+    return min(math.log(max(words / _SENTENCE, 1), _REPORT / _SENTENCE), 1)

@@ -9,7 +9,9 @@ from itertools import permutations
 
 import numpy as np
 
+from dreamwell.embed.selfcheck import Scale
 from dreamwell.recall.evidence import Evidence
+from dreamwell.recall.relevance import relevance
 from dreamwell.recall.signals import WEIGHTS
 from dreamwell.records import Hit, Memory, cited_ids
 from dreamwell.store.corpus import Array
@@ -26,6 +28,7 @@ _SHARED_WORDING = 0.6
 # A correction may be worded otherwise. One that matches far less was not what was asked for.
 _MOST_WORDS = 0.7
 _JUST_ABOVE = 1e-4
+_FOLDED = 8000  # characters; past these, a literal must also match in its accents and spaces
 
 
 @dataclass(slots=True)
@@ -38,6 +41,7 @@ class Ranked:
     shares: dict[str, float]
     similarity: float | None
     coverage: float
+    relevance: float
 
     def add(self, signal: str, share: float) -> None:
         self.shares[signal] = self.shares.get(signal, 0.0) + share
@@ -45,11 +49,13 @@ class Ranked:
 
     def hit(self) -> Hit:
         why = dict(sorted(self.shares.items(), key=lambda item: -item[1]))
-        return Hit(self.memory, self.score, why, self.similarity, self.coverage)
+        return Hit(
+            self.memory, self.score, why, self.similarity, self.coverage, relevance=self.relevance
+        )
 
 
 def shortlist(
-    reader: Reader, evidence: Evidence, shares: dict[str, Array], size: int
+    reader: Reader, evidence: Evidence, shares: dict[str, Array], size: int, scale: Scale | None
 ) -> list[Ranked]:
     """The best candidates that pass the filter. Among equals, the later written comes first."""
     table = np.array(list(shares.values()))
@@ -58,7 +64,8 @@ def shortlist(
     best = eligible[np.argsort(scores[eligible], kind="stable")[::-1][:size]]
     numbers = evidence.columns.number[best].tolist()
     memories = reader.by_number(numbers)
-    columns = (scores[best], table.T[best], evidence.similarity[best], evidence.coverage[best])
+    chances = relevance(evidence, scores, scale).round(4)
+    columns = (scores, table.T, evidence.similarity, evidence.coverage, chances)
     return [
         Ranked(
             memories[number],
@@ -67,9 +74,10 @@ def shortlist(
             {name: share for name, share in zip(shares, row, strict=True) if share},
             None if math.isnan(similarity) else similarity,
             coverage,
+            chance,
         )
-        for number, score, row, similarity, coverage in zip(
-            numbers, *(column.tolist() for column in columns), strict=True
+        for number, score, row, similarity, coverage, chance in zip(
+            numbers, *(column[best].tolist() for column in columns), strict=True
         )
     ]
 
@@ -81,7 +89,8 @@ def in_order(ranked: Sequence[Ranked]) -> list[Ranked]:
 def reward_literals(ranked: Sequence[Ranked], literals: Sequence[str]) -> None:
     """The `exact` signal: the share of the query's phrases and identifiers in the text."""
     for each in ranked if literals else ():
-        text = " ".join(fold(each.memory.text).split())
+        start, rest = each.memory.text[:_FOLDED], each.memory.text[_FOLDED:]
+        text = " ".join(fold(start).split()) + rest.lower()
         if held := sum(literal in text and _stands_in(literal, text) for literal in literals):
             each.add("exact", WEIGHTS["exact"] * held / len(literals))
 

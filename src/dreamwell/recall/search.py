@@ -11,7 +11,8 @@ from dreamwell.embed.selfcheck import Scale
 from dreamwell.engine import Engine
 from dreamwell.errors import ModelError
 from dreamwell.recall import ranking
-from dreamwell.recall.evidence import Request, gather
+from dreamwell.recall.evidence import Request, gather, leaving_out
+from dreamwell.recall.exchanges import Exchange, TurnHit, exchange_of, has_exchange
 from dreamwell.recall.later import Leads, later_words
 from dreamwell.recall.query import Query, read_query
 from dreamwell.recall.ranking import Ranked
@@ -51,8 +52,14 @@ def recall(
     deep: bool = False,
     keep: Callable[[Hit], bool] | None = None,
     follow: bool = True,
+    exchanges: bool = False,
+    without: str | None = None,
 ) -> Recall:
-    """The best hits, less those that `keep` refuses. `follow` looks for the later word on each."""
+    """The best hits, less those that `keep` refuses.
+
+    `follow` looks for the later word on each, and with `exchanges` a turn comes as a `TurnHit`.
+    `without` is the id of a memory that is neither a hit nor their rival.
+    """
     settings = engine.settings.recall
     query = read_query(text, now, engine.settings.language)
     if not query.text:
@@ -63,6 +70,7 @@ def recall(
         engine, where, model.name if model else None
     )
     request = prepare(engine, selection, model, query, where, limit, notices)
+    scale = scale_of(model) if model and request.vector is not None else None
     size = limit + (_SPARE_FOR_LITERALS if query.literals else _SPARE)
     if deep:
         from dreamwell.recall.attention import DEPTH
@@ -71,13 +79,16 @@ def recall(
 
     def search(reader: Reader, corpus: Corpus) -> _Found:
         evidence = gather(reader, corpus, request)
+        if without:
+            own = where._replace(ids=(without,))
+            evidence = leaving_out(evidence, reader.corpus(where.scopes, None).newest(own, 1))
         if not len(pool := evidence.columns.number):
             return _Found([], set(), evidence.lanes, evidence.notices, pool)
         if settings.fusion == "rrf":
             shares = reciprocal_rank_shares(evidence, settings.rrf_k)
         else:
             shares = weighted_shares(evidence)
-        ranked = ranking.shortlist(reader, evidence, shares, size)
+        ranked = ranking.shortlist(reader, evidence, shares, size, scale)
         links = reader.ledger(
             ledger.CONFLICT, where.scopes, about=[each.memory.id for each in ranked]
         )
@@ -104,11 +115,47 @@ def recall(
     if follow and ranked:
         # The later word may be of another type, session or day than the filter asks for.
         anywhen = Filter(where.scopes, labels=where.labels, unexpired_at=engine.now())
-        scale = _scale(model) if model and "vector" in lanes else None
-        leads = Leads(query.text, pool, scale, anywhen, engine.now())
-        standings = selection.search(engine.store, lambda r, c: _standings(r, c, ranked, leads))
-        hits = [replace(hit, **standings.get(hit.memory.id, Standing())._asdict()) for hit in hits]
+        leads = Leads(query.text, pool, scale if "vector" in lanes else None, anywhen, engine.now())
+        within = anywhen._replace(before=where.before) if exchanges else None
+        hits = selection.search(engine.store, lambda r, c: _followed(r, c, ranked, leads, within))
     return Recall(hits, lanes, notices)
+
+
+def _followed(
+    reader: Reader, corpus: Corpus, ranked: list[Ranked], leads: Leads, within: Filter | None
+) -> list[Hit]:
+    """The hits with their later words and, if a filter for those is given, their exchanges."""
+    exchanges = {
+        each.number: found
+        for each in ranked
+        if within and has_exchange(each.memory)
+        if (found := exchange_of(reader, corpus, each.number, within))
+    }
+    # What outdates the ending of an exchange bears on all of it.
+    told: dict[int, Ranked] = {}
+    for each in ranked:
+        told[each.number] = each
+        if (exchange := exchanges.get(each.number)) and exchange.ended:
+            told.setdefault(exchange.end, replace(each, memory=exchange.ended, number=exchange.end))
+    standings = _standings(reader, corpus, list(told.values()), leads)
+    hits = []
+    for each in ranked:
+        hit, standing = each.hit(), standings.get(each.memory.id)
+        if exchange := exchanges.get(each.number):
+            hit, standing = TurnHit.of(hit, exchange), _standing_of(exchange, standing, standings)
+        hits.append(replace(hit, **(standing or Standing())._asdict()))
+    return hits
+
+
+def _standing_of(
+    exchange: Exchange, own: Standing | None, standings: dict[str, Standing]
+) -> Standing:
+    of_ending = standings.get(exchange.ended.id) if exchange.ended else None
+    parts = (exchange.asked, exchange.ended)
+    found = [
+        each for each in (of_ending, own) if each and (each.outdated or each.later not in parts)
+    ]
+    return max(found, key=lambda each: each.outdated, default=Standing(exchange.objection))
 
 
 def _standings(
@@ -120,9 +167,12 @@ def _standings(
     return known | {id: Standing(later) for id, later in guesses.items()}
 
 
-def _scale(model: Model) -> Scale:
-    """The model's scale if that is known. Measuring it would cost a recall two dozen more texts."""
-    return model.known_scale() or _USUAL_SCALE
+def scale_of(model: Model) -> Scale:
+    """A caller's embedder is measured here, once in a process."""
+    try:
+        return model.scale()
+    except ModelError:
+        return _USUAL_SCALE  # it has just embedded the query, and the next recall tries again
 
 
 def warm(engine: Engine, scopes: Scopes) -> bool:
@@ -188,11 +238,11 @@ def _can_help(
             "`dreamwell models` lists models that do."
         )
         return False
-    if embedded < totals.memories:
+    if embedded < totals.embeddable:
         notices.append(
             engine.store.read(lambda reader: engine.models.mismatch(reader, model))
-            or f"No vectors of {model.name} yet for {memories(totals.memories - embedded)}, so "
-            "only keywords can match there; run `dreamwell reindex`."
+            or f"No vectors of {model.name} yet for {memories(totals.embeddable - embedded)}, "
+            "so only keywords can match there; run `dreamwell reindex`."
         )
     return embedded > 0
 

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from dreamwell.recall import conversation
+from dreamwell.recall import conversation, fitted
 from dreamwell.recall.evidence import TOLD_AFTER, Evidence
+from dreamwell.recall.query import Query
 from dreamwell.store.corpus import Array
 from dreamwell.text.characters import fold
 from dreamwell.text.dates import to_microseconds
@@ -19,24 +20,9 @@ _DAY = 86_400_000_000
 _WORTH_WHEN_TOLD_AFTER = 0.25
 _MANY_USES = 20
 _RECENCY_HALF_LIFE = 90 * _DAY
+_SITTING = 1_800_000_000  # half an hour
 
-WEIGHTS = {
-    # Fitted by `bench/fit.py`.
-    "keyword": 0.400,
-    "coverage": 0.166,
-    "vector": 0.101,
-    "time": 0.466,
-    "author": 0.179,
-    "asker": 0.504,
-    "window": 0.336,
-    "session": 0.108,
-    "session_meaning": 0.065,
-    "answer": 0.129,
-    "opening": 0.101,
-    "personal": 0.045,
-    "dated": 0.074,
-    "substance": 0.113,
-    "question": -0.053,
+WEIGHTS = fitted.RANKING | {
     # Chosen from a grid: 0.1 gains half as much, and 0.3 nothing.
     "attention": 0.2,
     # Set by rule, since the labelled sets have no such queries: literal text beats a near miss.
@@ -48,6 +34,15 @@ WEIGHTS = {
     "centrality": 0.004,
     "recency": 0.004,
 }
+
+
+def weight(signal: str, query: Query) -> float:
+    """What a signal counts for in this kind of query."""
+    return (
+        WEIGHTS.get(signal, 0)
+        + fitted.FOR_A_REQUEST.get(signal, 0) * (not query.question)
+        + fitted.FOR_A_REPORT.get(signal, 0) * query.report
+    )
 
 
 def keyword(evidence: Evidence) -> Array:
@@ -86,7 +81,9 @@ def author(evidence: Evidence) -> Array:
     names = set(authors.tolist()) - {None}
     said = {fold(token.text) for token in evidence.query.tokens} if names else set()
     named = {name for name in names if not said.isdisjoint(_ways_to_name(name))}
-    return _by_no_one_else(authors, named)
+    # A report says "user" or "Mark" somewhere without asking what they said.
+    worth: Array = _by_no_one_else(authors, named) * (1 - evidence.query.report)
+    return worth
 
 
 def asker(evidence: Evidence) -> Array:
@@ -94,6 +91,22 @@ def asker(evidence: Evidence) -> Array:
     authors = evidence.columns.author
     users = set(filter(is_user, authors.tolist()))
     return _by_no_one_else(authors, users if users and evidence.query.about_asker else set())
+
+
+def length(evidence: Evidence) -> Array:
+    """A long text matches much by chance, under either lane."""
+    usual = evidence.totals.length / max(evidence.totals.memories, 1)
+    longer: Array = np.log((evidence.columns.length + 1) / (usual + 1)) * evidence.match
+    return longer
+
+
+def sitting(evidence: Evidence) -> Array:
+    """Facts that were written together belong together, unless most were, as by an import."""
+    when = evidence.columns.created // _SITTING
+    _, group, sizes = np.unique(when, return_inverse=True, return_counts=True)
+    apart = ~evidence.turns & (sizes[group] < len(when) / 2)
+    worth: Array = conversation.lead_of_group(evidence, when) * apart * evidence.match
+    return worth
 
 
 def importance(evidence: Evidence) -> Array:
@@ -117,7 +130,7 @@ def recency(evidence: Evidence) -> Array:
 
 
 SIGNALS: list[Signal] = [
-    *(keyword, coverage, vector, substring, time, author, asker),
+    *(keyword, coverage, vector, substring, time, author, asker, length, sitting),
     *(importance, use, centrality, recency),
 ]
 CONVERSATION_SIGNALS: list[Signal] = [
@@ -130,6 +143,9 @@ CONVERSATION_SIGNALS: list[Signal] = [
     conversation.dated,
     conversation.substance,
     conversation.question,
+    conversation.best_of_session,
+    conversation.ends_of_session,
+    conversation.interim,
 ]
 
 
@@ -140,7 +156,8 @@ def signal_values(evidence: Evidence) -> dict[str, Array]:
 
 
 def weighted_shares(evidence: Evidence) -> dict[str, Array]:
-    shares = {name: WEIGHTS[name] * values for name, values in signal_values(evidence).items()}
+    values = signal_values(evidence)
+    shares = {name: weight(name, evidence.query) * values[name] for name in values}
     summaries = evidence.columns.traits & SUMMARY > 0
     if summaries.any():  # they hold many memories' words, and would crowd those memories out
         shares["summary"] = -0.5 * np.abs(np.sum(list(shares.values()), axis=0)) * summaries

@@ -24,6 +24,9 @@ class CentredQuery(NamedTuple):
     mean: Array
     direction: Array
     spread: float
+    usual: float
+    """The query's mean cosine with the sample."""
+    sampled: int
 
 
 def centre_query(vector: Array, corpus: Corpus, embedded: int) -> CentredQuery:
@@ -34,7 +37,8 @@ def centre_query(vector: Array, corpus: Corpus, embedded: int) -> CentredQuery:
     direction = unit_length((vector - mean)[None])[0]
     cosines = _centred(sample, mean, direction)
     variance = (cosines @ cosines + _PRIOR_MEMORIES * _PRIOR_SPREAD**2) / weight
-    return CentredQuery(vector, mean, direction, float(np.sqrt(variance)))
+    usual = float(sample.sum(axis=0) @ vector) / max(len(sample), 1)
+    return CentredQuery(vector, mean, direction, float(np.sqrt(variance)), usual, len(sample))
 
 
 def vector_scores(centred: CentredQuery, corpus: Corpus, numbers: Array) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dreamwell.store.filters import Filter
+from dreamwell.text.traits import NARRATED
 
 Array: TypeAlias = NDArray[Any]
 
@@ -24,6 +25,11 @@ class Totals(NamedTuple):
     length: int
     languages: dict[str, int]
     """Memories by language; "" where it could not be told."""
+
+    @property
+    def embeddable(self) -> int:
+        """How many of them are to have vectors."""
+        return self.memories - self.languages.get(NARRATED, 0)
 
 
 class Postings(NamedTuple):

@@ -134,7 +134,7 @@ class Reader(Protocol):
     def lacking_vectors(
         self, model: str, scopes: Scopes, limit: int, among_last: int | None = None
     ) -> list[int]:
-        """Numbers of the newest memories without vectors, among all or the last few written."""
+        """Numbers of the newest memories that await vectors, among all or the last few written."""
 
     def cached_vectors(self, model: str, digests: Sequence[int]) -> dict[int, bytes]: ...
 

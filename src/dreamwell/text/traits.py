@@ -2,7 +2,7 @@
 
 import re
 
-from dreamwell.records import Memory
+from dreamwell.records import Memory, is_summary
 from dreamwell.text.words import each, english, listed, pattern
 
 ASKS = 1
@@ -14,19 +14,64 @@ SUMMARY = 8
 """Dream made it from other memories."""
 DATED = 16
 """It says when something happened or will happen."""
+NARRATION = 32
+"""An assistant only tells what it is about to do."""
+LASTING = 64
+"""It states a preference, a decision or something of who the user is."""
+ABOUT_USER = 128
 
+NARRATED = "narration"
+"""What narration is counted under in place of a language, since it is to have no vectors."""
+
+_LASTING_TYPES = ("preference", "decision", "user_profile")
+_LONGEST_NARRATION = 300
+_LONGEST_QUESTION = 30  # words
 _QUESTION_MARKS = ("?", "？", "؟")
 _OPENING = 400  # a cue deep in a long text says little about the whole
 
 
-def traits_of(text: str) -> int:
-    ending = text[-200:].rstrip()
+def traits_of(memory: Memory) -> int:
+    whose = ABOUT_USER * is_about_user(memory)
+    if memory.type != "conversation":
+        return whose | SUMMARY * is_summary(memory) | LASTING * (memory.type in _LASTING_TYPES)
+    text, ending = memory.text, memory.text[-200:].rstrip()
     return (
-        ASKS * any(mark in ending for mark in _QUESTION_MARKS)
+        whose
+        | ASKS * any(mark in ending for mark in _QUESTION_MARKS)
         | ENDS_ASKING * ending.endswith(_QUESTION_MARKS)
         | PERSONAL * is_personal(text)
         | DATED * bool(re.search(pattern("SAYS_WHEN"), text.lower()))
+        | NARRATION * is_narration(memory)
+        | LASTING * (is_user(memory.author) and guess_type(text) in _LASTING_TYPES)
     )
+
+
+def is_narration(memory: Memory) -> bool:
+    """Whether it is a turn like "Let me check the status:", which matters only in its place."""
+    if memory.type != "conversation" or memory.author != "assistant":
+        return False
+    return len(memory.text) <= _LONGEST_NARRATION and announces(memory.text)
+
+
+def announces(text: str) -> bool:
+    """Whether an assistant's text ends by leading into its next step."""
+    last = re.split(r"(?<=[.!。！])\s+|\n", text[-_OPENING:].strip())[-1]
+    return last.endswith((":", "：")) or (not asks(last) and _has_cue("ANNOUNCES", last))
+
+
+def asks(text: str) -> bool:
+    return text.rstrip().endswith(_QUESTION_MARKS)
+
+
+def asks_memory(prompt: str) -> bool:
+    """Whether it asks what is so, as "which port does staging use?" does, and not for work."""
+    short = len(prompt.split(maxsplit=_LONGEST_QUESTION)) <= _LONGEST_QUESTION
+    return short and asks(prompt) and not _has_cue("ASKS_ADVICE", prompt)
+
+
+def carries_on(text: str) -> bool:
+    """Whether a user's turn says that the task before it is not done yet."""
+    return _has_cue("STILL_FAILS", text[:80])
 
 
 def is_personal(text: str) -> bool:

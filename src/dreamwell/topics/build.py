@@ -23,6 +23,7 @@ from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.paging import batched
 from dreamwell.store.protocol import Writer
 from dreamwell.text.dates import to_microseconds
+from dreamwell.text.traits import NARRATION
 from dreamwell.topics.clusters import Tree, cluster, labels_of
 from dreamwell.topics.layout import embed_tree
 
@@ -148,7 +149,8 @@ def _amended(engine: Engine, scope: str, changed: Collection[int]) -> _Index | N
 
 def _topical(engine: Engine, rows: Iterable[IndexRow]) -> Iterable[IndexRow]:
     now = to_microseconds(engine.now())
-    return (r for r in rows if r.type in _TOPICAL and (r.expires is None or r.expires > now))
+    topical = (row for row in rows if row.type in _TOPICAL and not row.traits & NARRATION)
+    return (row for row in topical if row.expires is None or row.expires > now)
 
 
 def _usable_model(engine: Engine, scope: str, sample: Sequence[IndexRow]) -> str | None:

@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 from dreamwell.checks import check_name
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, not_found
-from dreamwell.records import MOST_USES, Memory, is_summary, to_json
+from dreamwell.records import MOST_USES, Memory, to_json
 from dreamwell.store import ledger
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.protocol import Indexed, Revision, Writer
 from dreamwell.text.characters import canonical, digest
 from dreamwell.text.dates import day_terms, own_date
 from dreamwell.text.terms import analyse
-from dreamwell.text.traits import SUMMARY, guess_type, traits_of
+from dreamwell.text.traits import NARRATED, NARRATION, guess_type, traits_of
 from dreamwell.write.cascade import CONSEQUENCES
 from dreamwell.write.provenance import tie_to_sources
 
@@ -37,20 +37,15 @@ def indexed(memory: Memory, language: str, zone: tzinfo, turn_hash: int | None =
     analysis = analyse(memory.text, language, labels=labels)
     dated = own_date(memory.text, memory.said_at.astimezone(zone))
     days = day_terms(dated.period, _MOST_DAYS) if dated else []
+    traits = traits_of(memory)
     return Indexed(
         memory,
         terms=" ".join(analysis.terms + days),
         length=analysis.length,
-        language=analysis.language or "",
-        traits=_traits(memory),
+        language=NARRATED if traits & NARRATION else analysis.language or "",
+        traits=traits,
         fingerprint=turn_hash if memory.type == "conversation" else fingerprint(memory.text),
     )
-
-
-def _traits(memory: Memory) -> int:
-    if memory.type == "conversation":
-        return traits_of(memory.text)
-    return SUMMARY * is_summary(memory)
 
 
 class Edits:

@@ -16,6 +16,7 @@ from dreamwell.store.ledger import WHOLE_STORE
 from dreamwell.store.protocol import Chunk, Reader, Writer
 from dreamwell.text.characters import digest
 from dreamwell.text.passages import chunks
+from dreamwell.text.traits import is_narration
 
 # A write also looks this far back for memories that an earlier failure left without vectors.
 _RECENT = 32
@@ -55,6 +56,7 @@ class _Underway:
 
 def embed_written(engine: Engine, memories: Sequence[Memory]) -> list[str]:
     """Embed memories that were just written. Returns notices: the write stands whatever happens."""
+    memories = [memory for memory in memories if not is_narration(memory)]
     underway = engine.shared(_Underway)
     due = time.monotonic() >= underway.look_back_at
     try:

@@ -26,6 +26,8 @@ def recall(query: str, explain: bool, **flags: Any) -> None:
     )
     if not result and not output.wants_json():
         output.tell("Nothing found.")
+    elif all(hit.weak for hit in result) and not output.wants_json():
+        output.tell("Nothing fits well; these are only the nearest.")
     for hint in [] if result else moving_in_hints(well):
         output.tell(hint)
 
@@ -74,12 +76,13 @@ def eval_(queries: str, deep: bool) -> None:
     """Measure recall on your own labelled queries.
 
     Each line of QUERIES is {"text": …, "relevant": [keys or ids]}, and may have "scope", "kind"
-    and "now".
+    and "now". With "relevant": [], `context` should say nothing. Any turn of the sessions in
+    "relevant_sessions" counts as a right note.
     """
     report = options.open_well().eval(queries, deep=deep)
     rows = [*report["kinds"].items(), ("all", report)]
     width = max(4, *(len(kind) for kind, _ in rows))
-    heading = f"{'kind':<{width}}  queries    R@1    R@5   R@10    MRR  median ms  p95 ms"
+    heading = f"{'kind':<{width}}  queries    R@1    R@5   R@10    MRR  right  prec. silent  median ms  p95 ms"
     output.show(
         report,
         [heading, *(f"{kind:<{width}}  {_row(each)}" for kind, each in rows)],
@@ -88,5 +91,6 @@ def eval_(queries: str, deep: bool) -> None:
 
 
 def _row(figures: dict[str, Any]) -> str:
-    shares = "".join(f"{figures[n]:7.3f}" for n in ("recall@1", "recall@5", "recall@10", "mrr"))
+    names = ("recall@1", "recall@5", "recall@10", "mrr", "right", "precision", "silent")
+    shares = "".join("      -" if figures[n] is None else f"{figures[n]:7.3f}" for n in names)
     return f"{figures['queries']:7}{shares}{figures['median_ms']:11.1f}{figures['p95_ms']:8.1f}"

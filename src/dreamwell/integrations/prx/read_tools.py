@@ -42,7 +42,7 @@ def recall(access: Access, arguments: Arguments) -> Reply:
             limit=limit + _SPARE,
             deep=arguments.get("use_remote", False),
         )
-        for hit in relevant(access.well, query, result, least_coverage=0):
+        for hit in relevant(query, result, least_coverage=0):
             likeness = (hit.memory.scope, category_of(hit.memory), canonical(hit.memory.text))
             if likeness not in items and len(items) < limit:
                 items[likeness] = {"entry": entry_of(hit.memory), "score": hit.score}

@@ -40,6 +40,7 @@ from dreamwell.store.rows import (
     revisions_of,
 )
 from dreamwell.store.stamp_table import StampReader
+from dreamwell.text.traits import NARRATION
 
 WITH_ID = "digest_of(id) = ANY(?)"
 TERMS = """(SELECT array_to_string(terms, ' ') FROM terms
@@ -210,8 +211,8 @@ class PostgresReader(StampReader):
         last = f"ORDER BY number DESC LIMIT {among_last:d}" if among_last else ""
         rows = self.rows(
             f"""SELECT number FROM (
-                SELECT scope, number, created_at FROM memories WHERE {test} {last}
-            ) m WHERE NOT EXISTS (
+                SELECT scope, number, created_at, traits FROM memories WHERE {test} {last}
+            ) m WHERE traits & {NARRATION} = 0 AND NOT EXISTS (
                 SELECT FROM vectors WHERE scope = m.scope AND number = m.number AND model = ?
                 OFFSET 0
             ) ORDER BY created_at DESC, number DESC LIMIT ?""",

@@ -26,6 +26,7 @@ from dreamwell.store.rows import (
 from dreamwell.store.sqlite.connections import until
 from dreamwell.store.sqlite.rows import EACH, batch, condition, in_scopes
 from dreamwell.store.stamp_table import StampReader
+from dreamwell.text.traits import NARRATION
 
 if TYPE_CHECKING:
     from dreamwell.store.corpus import Array, Corpus, IndexRow
@@ -177,8 +178,10 @@ class SqliteReader(StampReader):
         test, values = in_scopes(scopes)
         last = f"ORDER BY number DESC LIMIT {among_last:d}" if among_last else ""
         rows = self.rows(
-            f"""SELECT number FROM (SELECT number, created_at FROM memories WHERE {test} {last}) m
-            WHERE NOT {_HAS_VECTORS} ORDER BY created_at DESC, number DESC LIMIT ?""",
+            f"""SELECT number FROM (
+                SELECT number, created_at, traits FROM memories WHERE {test} {last}
+            ) m WHERE traits & {NARRATION} = 0 AND NOT {_HAS_VECTORS}
+            ORDER BY created_at DESC, number DESC LIMIT ?""",
             *(*values, model, limit),
         )
         return [number for (number,) in rows]

@@ -14,6 +14,9 @@ A language file may leave out any list. Words are separated by spaces, and group
 | `ORDERS`, `LASTS` | Patterns for an instruction, and for one that outlasts the time it names |
 | `LOOKS_BACK` | A pattern for a question about what is no longer so |
 | `CORRECTS`, `CHANGES` | Patterns for a turn that objects, and for news of a change |
+| `ANNOUNCES` | A pattern for an assistant's word on the step that it is about to take |
+| `ASKS_ADVICE` | A pattern that tells a request from a question to memory |
+| `STILL_FAILS` | A pattern for a turn that carries on the task of the one before |
 | `SUBJECTS` | Groups of words that speak of one thing in a life, such as "lives" and "moved" |
 | `MONTH_NAMES`, `YES`, `NO` | How imported files begin a month's name, and spell a flag |
 | `SYNONYMS` to `SHORT_FORMS` | How statements are compared; see `text.wording` |

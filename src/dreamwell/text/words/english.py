@@ -81,6 +81,20 @@ CORRECTS = (
     r"|not (?:that|like|quite)\b|that'?s (?:not|wrong)\b|(?:please )?(?:don't|do not|never)\b"
     r"(?! (?:worry|mind|forget|give up)\b)|undo\b|revert\b|i (?:said|meant)\b|correction\b)"
 )
+_STEP = (
+    r"(?:(?:also|now|just|first|quickly|then) )*(?:check|look|take a|start|begin|read|run|re-?run"
+    r"|search|find|explore|examine|inspect|investigate|try|verify|test|see|help|open|review)\b"
+)
+ANNOUNCES = rf"\blet me (?!know\b)|\b(?:let's|i'll|i will|i'm going to|i need to) {_STEP}"
+ASKS_ADVICE = (
+    r"\b(?:(?:can|could|would|will|do) you (?!remember|recall|remind)|you(?:'d| would)|should|some"
+    r"|(?:how|where|what) (?:can|could|to)|can (?:i|we)|how do (?:i|we)|recommend|suggest(?:ions?)?|advice|tips"
+    r"|best|good|ideas?|ways?)\b"
+)
+STILL_FAILS = (
+    r"\b(?:still|same (?:error|thing|problem)|(?:did|does)(?: not|n't) (?:work|help|fix)|no luck"
+    r"|now (?:it|i get|i'm getting)|try again|continue|go on|keep going)\b"
+)
 CHANGES = (
     r"\b(?:now|again|instead|any ?more|no longer|these days|nowadays|(?:my|our|a|'s) new"
     r"|from now|mov(?:e|ed|ing)"
@@ -93,6 +107,7 @@ SUBJECTS = """live lives living moved relocated address apartment flat,
     work works working job employer joined quit hired promoted retired, manager boss reports,
     married wife husband divorced divorce separated single engaged girlfriend boyfriend,
     vegetarian vegan eat eats eating meat diet, drive drives car, email e-mail mail,
+    like likes love loves enjoy enjoys prefer prefers favorite favourite,
     phone mobile, plan subscription tier upgraded downgraded, deadline due postponed"""
 DATE_PREPOSITIONS = "in on the since until during"
 MONTH_NAMES = "jan, feb, mar, apr, may, jun, jul, aug, sep, oct, nov, dec"

@@ -60,6 +60,13 @@ UNSTEMMED_CHATTER = """好 好的 是的 谢谢 继续 请继续 可以 不对 �
     ありがとう ありがとうございます 続けて 了解 お願いします"""
 FIRST_PERSON = r"\b(?:ich|je|yo)\b|我|私"
 SECOND_PERSON = "你"
+ANNOUNCES = (
+    r"\b(?:lass mich (?!wissen)|ich (?:schaue|prüfe|sehe mir)|déjame (?!saber)"
+    r"|voy a (?:revisar|comprobar|ejecutar|buscar|leer|probar|verificar))"
+    r"|让我|我来|我先|てみます|確認します|実行します"
+)
+ASKS_ADVICE = r"\b(?:empf[ie]+hl\w*|kannst du|sollte?|recomi?end\w+|puedes|debería)\b|推荐|おすすめ"
+STILL_FAILS = r"\b(?:immer noch|sigue|todavía|mismo error)\b|还是|仍然|继续|まだ|続けて"
 # German, French and Spanish, where they differ from English.
 MONTH_NAMES = "ene, fév fev, mär mrz, avr abr, mai, juin, juil, aoû aou ago, , okt, , dez déc dic"
 YES, NO = "wahr ja vrai oui sí si", "falsch nein faux non"

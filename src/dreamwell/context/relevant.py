@@ -1,0 +1,136 @@
+"""The memories that earn a note. Recall always has a best hit; silence is the usual answer."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
+
+from dreamwell.engine import Engine
+from dreamwell.recall.exchanges import TurnHit, has_exchange
+from dreamwell.recall.past import recall_in_time
+from dreamwell.recall.search import recall
+from dreamwell.records import Hit, Memory, types_with
+from dreamwell.results import Candidate
+from dreamwell.store.filters import Filter, Scopes
+from dreamwell.text.chatter import subjects_of
+from dreamwell.text.passages import passage
+from dreamwell.text.traits import asks, asks_memory, is_about_user, is_narration, tells_of_change
+
+FOR_A_TASK = 0.3
+"""The relevance from which a note is likely to help, at the usual setting."""
+FOR_A_QUESTION = 0.06
+"""Whoever asks memory outright would rather sift a few notes than get none."""
+_FOR_A_PART = 0.6
+"""One sentence of a longer prompt is more often taken out of its context."""
+
+_CANDIDATES = 20
+_USUAL_SETTING, _STRICTEST_SETTING = 0.6, 0.95
+_SAME_MATTER = 0.5
+_NOT_SPEAKERS = ("system", "developer", "tool")
+
+
+class Relevant(NamedTuple):
+    hits: list[Hit]
+    held_back: list[Candidate]
+    notices: list[str]
+
+
+def relevant(
+    engine: Engine, queries: list[str], where: Filter, *, as_of: datetime | None, deep: bool
+) -> Relevant:
+    """`queries` are a prompt and its parts."""
+    rules = engine.settings.consolidation
+    depth = max(_CANDIDATES, rules.proactive_recall_limit)
+    judge, notices = _Judge(), []
+    found: dict[str, Hit] = {}
+    for position, query in enumerate(queries):
+        usual = FOR_A_QUESTION if asks_memory(query) else FOR_A_TASK
+        usual = usual * _FOR_A_PART / FOR_A_TASK if position else usual
+        judge.least = _scaled(usual, rules.proactive_recall_threshold)
+        result = recall_in_time(
+            engine,
+            query,
+            where,
+            depth,
+            now=engine.local_now(),
+            deep=deep,
+            keep=judge.keeps,
+            as_of=as_of,
+            exchanges=where.author is None,
+        )
+        notices += result.notices
+        for hit in result:
+            if _lacks_its_ending(hit):
+                judge.hold_back(hit, "its exchange came to no end")
+            else:
+                found.setdefault(f"{hit.memory.id} {hit.memory.said_at}", hit)
+    given = {hit.memory.id for hit in found.values()}
+    held_back = [each for id, each in judge.held_back.items() if id not in given]
+    return Relevant(list(found.values()), held_back, list(dict.fromkeys(notices)))
+
+
+class _Judge:
+    """Decides on each hit in the order of their ranks, and keeps its reasons."""
+
+    def __init__(self) -> None:
+        self.least = 1.0
+        self.held_back: dict[str, Candidate] = {}
+        self._best_of_session: dict[tuple[str, str | None], str] = {}
+
+    def keeps(self, hit: Hit) -> bool:
+        if reason := self._objection(hit):
+            self.hold_back(hit, reason)
+        return not reason
+
+    def hold_back(self, hit: Hit, reason: str) -> None:
+        self.held_back.setdefault(
+            hit.memory.id, Candidate(hit.memory, hit.relevance, False, reason)
+        )
+
+    def _objection(self, hit: Hit) -> str | None:
+        memory = hit.memory
+        if is_narration(memory):
+            return "it only announces a step"
+        if memory.type == "conversation" and memory.author in _NOT_SPEAKERS:
+            return f"it is a {memory.author} message"
+        if hit.relevance < self.least:
+            return f"its relevance is under {self.least:.2f}"
+        if has_exchange(memory):
+            best = self._best_of_session.setdefault((memory.scope, memory.session), memory.id)
+            return None if best == memory.id else "its session has a better turn"
+        return None
+
+
+def _lacks_its_ending(hit: Hit) -> bool:
+    """What the user only told stands alone. A question or a task does not."""
+    if not (isinstance(hit, TurnHit) and hit.exchange) or hit.exchange.ended:
+        return False
+    asked = hit.exchange.asked
+    return asked is None or asks(asked.text) or hit.exchange.answered
+
+
+def _scaled(chance: float, setting: float) -> float:
+    """The chance with its odds moved as far as the setting's are from the usual one's."""
+
+    def odds(of: float) -> float:
+        return of / (1 - of)
+
+    moved = odds(chance) * odds(min(setting, _STRICTEST_SETTING)) / odds(_USUAL_SETTING)
+    return moved / (1 + moved)
+
+
+def similar(engine: Engine, memory: Memory, scopes: Scopes, limit: int) -> list[Memory]:
+    """The memories on the same matter as this one, which it may replace."""
+    query, now = passage(memory.text), engine.local_now()
+    where = Filter(scopes, types_with("statement", "summary"), unexpired_at=now)
+    hits = recall(engine, query, where, 2 * limit, now=now, without=memory.id).hits
+    # "Moved to Berlin" has no word of "lives in Lisbon", so the words of its subject are tried too.
+    if (is_about_user(memory) or tells_of_change(query)) and (subjects := subjects_of(query)):
+        words = " ".join(each.text for each in subjects)
+        hits += (
+            replace(h, relevance=0)
+            for h in recall(engine, words, where, limit, now=now, without=memory.id)
+        )
+    alike = (
+        h for h in hits if h.relevance >= _SAME_MATTER or (h.later and h.later.id == memory.id)
+    )
+    return list({hit.memory.id: hit.memory for hit in alike}.values())[:limit]

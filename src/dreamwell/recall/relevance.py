@@ -1,0 +1,107 @@
+"""The one estimate of relevance: the chance that a hit bears on its query.
+
+A score only orders the hits of one result, and every result has a best hit. The estimate asks how
+much of the query a memory holds, how close it is on the model's own scale, and how far it stands
+out from the others: where a template or one project's jargon makes many alike, none is singled
+out. It is a logistic regression, with one column of weights for when there is no vector.
+"""
+
+import numpy as np
+
+from dreamwell.embed.selfcheck import Scale
+from dreamwell.recall import fitted
+from dreamwell.recall.conversation import sessions
+from dreamwell.recall.evidence import Evidence
+from dreamwell.recall.keywords import PREFIX_WORTH, idf
+from dreamwell.recall.ordered import group_maximum
+from dreamwell.store.corpus import Array
+from dreamwell.text.traits import ABOUT_USER, LASTING
+
+# A few memories say little about which words are rare or which cosine is usual, so both start
+# from what a larger scope would show.
+_PRIOR_MEMORIES = 50
+_PRIOR_VECTORS = 8
+_CROWD = 5
+"""A hit is compared with the fifth best of the other sessions and memories."""
+
+
+def relevance(evidence: Evidence, scores: Array, scale: Scale | None) -> Array:
+    """For each candidate, from 0 to 1."""
+    values = features(evidence, scores, scale)
+    weights = np.array(list(fitted.RELEVANCE.values()))
+    with_vector, without = weights.T @ np.array([values[name] for name in fitted.RELEVANCE])
+    odds = np.where(np.isnan(evidence.similarity), without, with_vector)
+    chance: Array = 1 / (1 + np.exp(-odds))
+    return chance
+
+
+def features(evidence: Evidence, scores: Array, scale: Scale | None) -> dict[str, Array]:
+    """What the estimate is made from. None of it depends on the model or the size of the scope."""
+    query, columns, ones = evidence.query, evidence.columns, np.ones(len(scores))
+    groups = sessions(evidence)
+    share, held = _words_held(evidence)
+    closeness = _closeness(evidence, scale)
+
+    def above(values: Array, rank: int) -> Array:
+        lead: Array = values - _rival(groups, values * columns.wanted, rank)
+        return lead
+
+    scores = np.maximum(scores, 0) / max(scores[columns.wanted].max(initial=0), 1e-9)
+    lead = above(scores, 1)
+    return {
+        "base": ones,
+        "question": ones * query.question,
+        "report": ones * query.report,
+        "share_of_words": np.sqrt(share),
+        "rare_words": np.log1p(held),
+        "words_above_crowd": np.maximum(above(np.sqrt(share), _CROWD), 0),
+        "closeness": closeness,
+        "closeness_above_crowd": np.maximum(above(closeness, _CROWD), 0),
+        "lead": np.maximum(lead, 0) * np.maximum(np.sqrt(share), closeness),
+        "lag": np.maximum(-lead, 0),
+        "length": np.log1p(columns.length / 20),
+        "lasting": (columns.traits & LASTING > 0) * (1.0 - query.question),
+    }
+
+
+def _rival(groups: Array, values: Array, rank: int) -> Array:
+    """For each candidate, the value that comes at this rank among the other groups' best."""
+    best = group_maximum(groups, values)
+    _, first = np.unique(groups, return_index=True)
+    leaders = np.concatenate([np.sort(best[first])[::-1], np.zeros(rank + 1)])
+    return np.where(best >= leaders[rank - 1], leaders[rank], leaders[rank - 1])
+
+
+def _words_held(evidence: Evidence) -> tuple[Array, Array]:
+    """The share of the query's telling words that each holds, and their worth in unique words."""
+    matches, words, numbers = evidence.matches, evidence.words, evidence.columns.number
+    size = evidence.totals.memories + _PRIOR_MEMORIES
+    holders = np.bincount(matches.word[matches.exact], minlength=len(words.words))
+    rarity = words.telling * idf(np.maximum(holders, 1), size) / idf(np.array(1), size)
+    weights = rarity * words.worth
+    row = numbers.searchsorted(matches.number)
+    known = np.flatnonzero(numbers.take(row, mode="clip") == matches.number)
+    row, word = row[known], matches.word[known]
+    # "The server moved to Oslo" does not tell where the asker lives.
+    counts = ~words.of_asker[word] | (evidence.columns.traits[row] & ABOUT_USER > 0)
+    worth = counts * np.where(matches.exact[known], 1, PREFIX_WORTH)
+    weight = np.bincount(row, weights[word] * worth, len(numbers))
+    held = np.bincount(row, rarity[word] * worth, len(numbers))
+    # The day that a question names is one more word, which "next Tuesday" may hold.
+    day = float(evidence.query.question and evidence.speaks_of_period.any())
+    on_the_day = day * evidence.speaks_of_period
+    share = (weight + on_the_day) / max(weights.sum() + day, 1e-9)
+    # The substring lane found the whole query in it.
+    return np.maximum(share, evidence.substring * words.telling.any()), held + on_the_day
+
+
+def _closeness(evidence: Evidence, scale: Scale | None) -> Array:
+    """0 at the cosine that is usual for this query in this scope, and 1 at a paraphrase's."""
+    if not (scale and (centred := evidence.centred)):
+        return np.zeros(len(evidence.similarity))
+    usual = (centred.usual * centred.sampled + scale.unrelated * _PRIOR_VECTORS) / (
+        centred.sampled + _PRIOR_VECTORS
+    )
+    above = np.nan_to_num(evidence.similarity - max(usual, scale.unrelated))
+    closeness: Array = np.clip(above / (scale.related - scale.unrelated), 0, 1)
+    return closeness
