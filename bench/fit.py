@@ -46,7 +46,7 @@ FOLDS = 5
 JUDGED = 10
 NOTES = 5
 
-MODULE = '''"""The weights that `bench/fit.py` writes. docs/recall.md says what each name stands for."""
+MODULE = '''"""The weights that `bench/fit.py` writes. docs/recall.md explains each name."""
 
 RANKING = {{
 {RANKING}}}

@@ -9,6 +9,7 @@ import random
 from pathlib import Path
 
 from dreamwell.maintenance.evaluate import Question
+from dreamwell.text.chatter import content_terms
 
 OURS = json.loads(Path(__file__).with_name("context_prompts.json").read_text(encoding="utf-8"))
 SIZES = (2, 5, 12, 40)
@@ -33,6 +34,11 @@ def drawn(data, sets):
                 relevant = tuple(key for key in each.relevant if key in keys)
                 questions.append(each._replace(scope=scope, relevant=relevant, sessions=()))
 
+            for key in chance.sample(sorted(keys), 2):
+                words = _few_words(chance, texts[key])
+                holders = (k for k in sorted(keys) if set(words) <= set(texts[k].split()))
+                questions.append(Question(" ".join(words), tuple(holders), scope, None, None))
+
     for name in SOURCES:
         scope = sets[name][0].scope
         lines = map(json.loads, (Path(data) / name / "memories.jsonl").read_bytes().splitlines())
@@ -46,6 +52,12 @@ def drawn(data, sets):
     for _ in range(3):
         draw("shop", OURS["notes"], ours)
     return memories, questions
+
+
+def _few_words(chance, text):
+    """What someone types into a search box who half remembers the text."""
+    words = [word for word in dict.fromkeys(text.split()[:40]) if content_terms(word)]
+    return sorted(chance.sample(words, min(chance.randint(1, 3), len(words))), key=words.index)
 
 
 def from_elsewhere(sets):

@@ -15,7 +15,7 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeGuard, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeGuard, Unpack, cast, overload
 
 from dreamwell import checks
 from dreamwell.activity import Activity
@@ -497,6 +497,7 @@ class Dreamwell:
         timeout: float | None = None,
         briefing: bool = False,
         explain: bool = False,
+        now: When | None = None,
         **filters: Unpack[MemoryFilters],
     ) -> results.Context:
         """A briefing, or with a prompt the memories that bear on it, within `budget` tokens.
@@ -509,12 +510,13 @@ class Dreamwell:
         """
         from dreamwell.agents.telling import context
 
-        now, given = self._moment(None), Filters(**filters)
+        moment, given = self._moment(now), cast("Filters", filters)
         return context(
             self._engine,
             prompt,
-            filter_of(self._engine, given, now),
-            as_of=as_of(given, now),
+            filter_of(self._engine, given, moment),
+            now=moment,
+            as_of=as_of(given, moment),
             briefing=briefing,
             explain=explain,
             session=session,

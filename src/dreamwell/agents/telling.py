@@ -16,6 +16,7 @@ def context(
     prompt: str | None,
     where: Filter,
     *,
+    now: datetime,
     as_of: datetime | None = None,
     briefing: bool = False,
     session: str | None = None,
@@ -41,5 +42,5 @@ def context(
         composer.brief()
         composer.page.room += kept
     if prompt is not None:
-        composer.answer(prompt, as_of=as_of, deep=deep, timeout=timeout)
+        composer.answer(prompt, now=now, as_of=as_of, deep=deep, timeout=timeout)
     return composer.finish("briefing" if prompt is None else "prompt", explain=explain)

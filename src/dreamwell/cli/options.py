@@ -136,7 +136,7 @@ prefix_option = click.option(
 )
 field_options = _all([*(field_option(n) for n, f in FIELDS.items() if f.help), mask_option])
 
-filter_options = _all(
+memory_filter_options = _all(
     [
         scopes_option,
         prefix_option,
@@ -156,7 +156,6 @@ filter_options = _all(
         click.option("--pinned/--no-pinned", default=None, help="Only pinned ones, or none."),
         click.option("--tier", metavar="TIER", help="Only hot, warm or cold ones."),
         click.option("--source", help="Only from this source."),
-        click.option("--session", help="Only from this conversation."),
         click.option("--author", help="Only by this speaker."),
         click.option("--since", metavar="WHEN", help='From a date, or a phrase like "last week".'),
         click.option("--until", metavar="WHEN", help="Up to and including a date or phrase."),
@@ -165,5 +164,11 @@ filter_options = _all(
         ),
         click.option("--as-of", metavar="WHEN", help="What held then, in the wording that it had."),
         click.option("--now", metavar="DATE", help='The moment that "last week" counts from.'),
+    ]
+)
+filter_options = _all(
+    [
+        memory_filter_options,
+        click.option("--session", help="Only from this conversation."),
     ]
 )

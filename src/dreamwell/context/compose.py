@@ -73,7 +73,7 @@ class Composer:
         return bool(self.seen and self.seen.has_seen(memory))
 
     def brief(self) -> None:
-        """The index of topics comes last, but has its room kept if it needs no more than a fifth."""
+        """The index of topics comes last, but has its room kept if a fifth is enough."""
         page = self.page
         topics = [] if self.is_narrowed else root_index(self.engine, self.where.scopes)
         index = f"{INDEX_LABEL} {inert_line('; '.join(topics))}"
@@ -87,7 +87,13 @@ class Composer:
             page.add_line(index)
 
     def answer(
-        self, prompt: str, *, as_of: datetime | None, deep: bool, timeout: float | None
+        self,
+        prompt: str,
+        *,
+        now: datetime,
+        as_of: datetime | None,
+        deep: bool,
+        timeout: float | None,
     ) -> None:
         """Add the lessons and the memories that bear on a prompt."""
         if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
@@ -97,7 +103,7 @@ class Composer:
         rules = self.engine.settings.consolidation
         if not (rules.proactive_recall and (queries := queries_for(readable(prompt)))):
             return
-        search = partial(self._search, queries=queries, as_of=as_of, deep=deep)
+        search = partial(self._search, queries=queries, now=now, as_of=as_of, deep=deep)
         found = search(self.engine) if timeout is None else _in_time(self.engine, search, timeout)
         self._notices += found.notices
         for stored, lesson in found.lessons:
@@ -154,11 +160,13 @@ class Composer:
         return news
 
     def _search(
-        self, engine: Engine, queries: list[str], as_of: datetime | None, deep: bool
+        self, engine: Engine, queries: list[str], now: datetime, as_of: datetime | None, deep: bool
     ) -> _Found:
         from dreamwell.context.relevant import relevant  # brings numpy, which a briefing is spared
 
-        hits, held_back, notices = relevant(engine, queries, self.where, as_of=as_of, deep=deep)
+        hits, held_back, notices = relevant(
+            engine, queries, self.where, now=now, as_of=as_of, deep=deep
+        )
         lessons = [] if self.is_narrowed else _lessons(engine, queries, self.where)
         return _Found(hits if as_of else list(_present(hits)), held_back, lessons, notices)
 

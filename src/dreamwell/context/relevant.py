@@ -35,7 +35,13 @@ class Relevant(NamedTuple):
 
 
 def relevant(
-    engine: Engine, queries: list[str], where: Filter, *, as_of: datetime | None, deep: bool
+    engine: Engine,
+    queries: list[str],
+    where: Filter,
+    *,
+    now: datetime,
+    as_of: datetime | None,
+    deep: bool,
 ) -> Relevant:
     """`queries` are a prompt and its parts."""
     rules = engine.settings.consolidation
@@ -51,7 +57,7 @@ def relevant(
             query,
             where,
             depth,
-            now=engine.local_now(),
+            now=now,
             deep=deep,
             keep=judge.keeps,
             as_of=as_of,

@@ -66,7 +66,7 @@ def _question(record: object) -> Question:
         raise record
     if not isinstance(record, Mapping) or record.get("relevant") is None:
         raise InvalidInput(
-            'A query needs "text", and "relevant" with keys or ids, or [] if nothing should be found.'
+            'A query needs "text", and "relevant" with keys or ids, or [] if nothing should come.'
         )
     text, relevant = check_text("query", record.get("text")), check_names("key", record["relevant"])
     kind = None if record.get("kind") is None else str(record["kind"])
@@ -86,7 +86,8 @@ def evaluate(engine: Engine, questions: Sequence[Question], *, deep: bool) -> di
         return recall_in_time(engine, question.text, where, max(CUTOFFS), now=now, deep=deep)
 
     def notes(question: Question) -> list[Memory]:
-        return context(engine, question.text, setting(question)[0], deep=deep).memories
+        where, now = setting(question)
+        return context(engine, question.text, where, now=now, deep=deep).memories
 
     return measure(questions, ask, notes)
 

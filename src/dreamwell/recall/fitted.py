@@ -1,4 +1,4 @@
-"""The weights that `bench/fit.py` writes. docs/recall.md says what each name stands for."""
+"""The weights that `bench/fit.py` writes. docs/recall.md explains each name."""
 
 RANKING = {
     "keyword": 0.305,

@@ -53,6 +53,7 @@ def features(evidence: Evidence, scores: Array, scale: Scale | None) -> dict[str
         "question": ones * query.question,
         "report": ones * query.report,
         "share_of_words": np.sqrt(share),
+        "all_words": share**2,
         "rare_words": np.log1p(held),
         "words_above_crowd": np.maximum(above(np.sqrt(share), _CROWD), 0),
         "closeness": closeness,
@@ -69,7 +70,8 @@ def _rival(groups: Array, values: Array, rank: int) -> Array:
     best = group_maximum(groups, values)
     _, first = np.unique(groups, return_index=True)
     leaders = np.concatenate([np.sort(best[first])[::-1], np.zeros(rank + 1)])
-    return np.where(best >= leaders[rank - 1], leaders[rank], leaders[rank - 1])
+    rival: Array = np.where(best >= leaders[rank - 1], leaders[rank], leaders[rank - 1])
+    return rival
 
 
 def _words_held(evidence: Evidence) -> tuple[Array, Array]:

@@ -3,7 +3,8 @@
 import re
 
 _ERROR = re.compile(
-    r"(?:Error|Exception|\bERROR|\berror|\bFATAL|\bfatal|\bpanic|\bFAILED)(?:\[\w+\]| TS\d+)?: +(.+)"
+    r"(?:Error|Exception|\bERROR|\berror|\bFATAL|\bfatal|\bpanic|\bFAILED)"
+    r"(?:\[\w+\]| TS\d+)?: +(.+)"
 )
 _SHORTEST, _LONGEST = 12, 160
 

@@ -6,23 +6,38 @@ import click
 
 from dreamwell.agents.hook_log import log_hook_error
 from dreamwell.cli import options
-from dreamwell.cli.output import show, tell, wants_json
+from dreamwell.cli.output import memory_lines, show, tell, wants_json
 from dreamwell.context.notes import note
+from dreamwell.integrations.typed_names import typed_filters
+from dreamwell.results import Candidate
 from dreamwell.text.zones import LOCAL
 
 
 @options.subcommand("context")
 @click.argument("prompt", required=False)
-@options.scopes_option
+@options.memory_filter_options
 @click.option("--session", help="Leave out what this conversation has been shown.")
 @click.option("--budget", type=int, metavar="TOKENS", help="The most to print.")
 @click.option("--deep", is_flag=True, help="Re-rank the best candidates token by token.")
+@click.option("--briefing", is_flag=True, help="Put the briefing before the prompt's notes.")
+@click.option("--explain", is_flag=True, help="Show why each candidate was given or held back.")
 def context(prompt: str | None, **flags: Any) -> None:
     """Print a briefing, or the notes that bear on PROMPT. PROMPT may be `-`."""
-    context = options.open_well().context(
-        prompt and options.text_argument(prompt), **options.given(flags)
+    well = options.open_well()
+    context = well.context(
+        prompt and options.text_argument(prompt), **typed_filters(well, options.given(flags))
     )
-    show(context, context.text.splitlines(), context.notices)
+    lines = context.text.splitlines()
+    if flags["explain"]:
+        lines += [line for each in context.candidates for line in _candidate_lines(each)]
+        lines += [] if lines else ["No memory was a candidate."]
+    show(context, lines, context.notices)
+
+
+def _candidate_lines(candidate: Candidate) -> list[str]:
+    verdict = "Given" if candidate.given else "Held back"
+    chance = "" if candidate.relevance is None else f" at {candidate.relevance:.2f}"
+    return ["", f"{verdict}{chance}: {candidate.reason}.", *memory_lines(candidate.memory)]
 
 
 @options.subcommand("shown")

@@ -82,10 +82,13 @@ def eval_(queries: str, deep: bool) -> None:
     report = options.open_well().eval(queries, deep=deep)
     rows = [*report["kinds"].items(), ("all", report)]
     width = max(4, *(len(kind) for kind, _ in rows))
-    heading = f"{'kind':<{width}}  queries    R@1    R@5   R@10    MRR  right  prec. silent  median ms  p95 ms"
+    columns = "queries    R@1    R@5   R@10    MRR  right  prec. silent  median ms  p95 ms"
     output.show(
         report,
-        [heading, *(f"{kind:<{width}}  {_row(each)}" for kind, each in rows)],
+        [
+            f"{'kind':<{width}}  {columns}",
+            *(f"{kind:<{width}}  {_row(each)}" for kind, each in rows),
+        ],
         report["notices"],
     )
 

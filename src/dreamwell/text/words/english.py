@@ -88,8 +88,8 @@ _STEP = (
 ANNOUNCES = rf"\blet me (?!know\b)|\b(?:let's|i'll|i will|i'm going to|i need to) {_STEP}"
 ASKS_ADVICE = (
     r"\b(?:(?:can|could|would|will|do) you (?!remember|recall|remind)|you(?:'d| would)|should|some"
-    r"|(?:how|where|what) (?:can|could|to)|can (?:i|we)|how do (?:i|we)|recommend|suggest(?:ions?)?|advice|tips"
-    r"|best|good|ideas?|ways?)\b"
+    r"|(?:how|where|what) (?:can|could|to)|can (?:i|we)|how do (?:i|we)|recommend"
+    r"|suggest(?:ions?)?|advice|tips|best|good|ideas?|ways?)\b"
 )
 STILL_FAILS = (
     r"\b(?:still|same (?:error|thing|problem)|(?:did|does)(?: not|n't) (?:work|help|fix)|no luck"

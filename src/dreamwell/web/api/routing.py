@@ -53,7 +53,7 @@ class Router(APIRouter):
             self.get(f"/{name}", responses={200: {"model": result}})(route)
             if body is not None:
 
-                def from_body(well: Well, arguments: _in_body(body)) -> Any:  # type: ignore[valid-type]
+                def from_body(well: Well, arguments: in_body(body)) -> Any:  # type: ignore[valid-type]
                     return route(well, arguments)
 
                 self.post(
@@ -116,7 +116,7 @@ class Arguments(BaseModel):
         return {name: getattr(self, name) for name in self.model_fields_set - {*left_out}}
 
 
-def _in_body(arguments: type[Arguments]) -> Any:
+def in_body(arguments: type[Arguments]) -> Any:
     """The arguments as JSON has them: one name needs no list, and metadata is an object."""
     declared: dict[str, Any] = {
         name: (str | list[str] | None, Field(None, description=field.description))

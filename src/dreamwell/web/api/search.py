@@ -18,7 +18,16 @@ from dreamwell.integrations.moving_in import moving_in_hints
 from dreamwell.integrations.typed_names import typed_filters
 from dreamwell.records import to_json
 from dreamwell.results import Context, Page, Showing
-from dreamwell.web.api.routing import Arguments, ById, FromQuery, InScopes, Paged, Router, Well
+from dreamwell.web.api.routing import (
+    Arguments,
+    ById,
+    FromQuery,
+    InScopes,
+    Paged,
+    Router,
+    Well,
+    in_body,
+)
 from dreamwell.web.highlights import highlighted
 from dreamwell.web.replies import reply
 
@@ -165,21 +174,21 @@ def conversation(well: Well, around: FromQuery[Around]) -> Response:
     return reply(well.conversation(around.id, reach=around.reach))
 
 
-class Prompt(Arguments):
+class Prompt(Filtered):
     prompt: str | None = None
-    scope: str | list[str] | None = None
-    session: str | None = None
+    session: str | None = Field(None, description="The conversation that asks. It is no filter.")
     budget: int | None = None
     deep: bool = False
     known: tuple[str, ...] = ()
     restart: bool = False
-    tz: str | None = Field(None, description=_TZ)
+    briefing: bool = False
+    explain: bool = False
 
 
 @router.takes("context", Context)
-def context(well: Well, prompt: Prompt) -> Response:
+def context(well: Well, prompt: in_body(Prompt)) -> Response:  # type: ignore[valid-type]
     """A briefing, or the notes that bear on a prompt. A token that only reads may call it."""
-    return reply(well.in_zone(prompt.tz).context(**prompt.given("tz")))
+    return reply(well.in_zone(prompt.tz).context(**prompt.filters(well)))
 
 
 class Showings(InScopes):

@@ -156,7 +156,7 @@ export function memoryRow(memory, ...extra) {
 
 /** A hit, under the memory that outdates it or follows it up. */
 export function hitRow(hit, ...extra) {
-  const row = memoryRow(hit, extra);
+  const row = memoryRow(hit, [hit.weak && h("p.facts.weak", "Weak match"), extra]);
   const verdict = hit.outdated ? "Later, and outdates this:" : "Later, on the same subject:";
   if (hit.later) {
     row.prepend(h("div.later", h("p.facts", verdict, time(saidAt(hit.later))), memoryLink(hit.later)));

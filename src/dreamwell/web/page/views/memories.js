@@ -79,8 +79,15 @@ export function memoriesView() {
   async function search(text, where, signal) {
     const found = await read("recall", { query: text, ...where, limit, highlight: true }, signal);
     const lanes = new Intl.ListFormat("en-GB").format(found.lanes.map((l) => LANES[l] ?? l));
-    const best = found.hits.length === limit ? "Best " : "";
-    fill(status, best + counted(found.hits.length, "match", "matches"), lanes && `, by ${lanes}`);
+    const isFull = found.hits.length === limit;
+    const weak = found.hits.filter((hit) => hit.weak).length;
+    const matches = counted(found.hits.length - weak, "match", "matches");
+    const summary = !weak
+      ? (isFull ? "Best " : "") + matches
+      : weak === found.hits.length
+        ? "Nothing fits well; these are only the nearest"
+        : `${matches} and ${weak} weak`;
+    fill(status, summary, lanes && `, by ${lanes}`);
     const largest = Math.max(...found.hits.map(gain));
     const more = button("Show more", () => {
       limit = Math.min(2 * limit, MOST_HITS);
@@ -95,7 +102,7 @@ export function memoriesView() {
             found.hits.map((hit) => hitRow(hit, why(hit, largest))),
           )
         : nothingMatches(),
-      best && limit < MOST_HITS && more,
+      isFull && limit < MOST_HITS && more,
     ];
   }
 
