@@ -104,6 +104,8 @@ class AsyncDreamwell:
     exchange_changes = _awaitable(Dreamwell.exchange_changes)
     share = _awaitable(Dreamwell.share)
     shown = _awaitable(Dreamwell.shown)
+    rules = _awaitable(Dreamwell.rules)
+    sessions = _awaitable(Dreamwell.sessions)
     sync = _awaitable(Dreamwell.sync)
     dream = _awaitable(Dreamwell.dream)
     undo = _awaitable(Dreamwell.undo)

@@ -15,9 +15,11 @@ from dreamwell import Dreamwell, DreamwellError, StoreError
 from dreamwell.agents.clients import client_named
 from dreamwell.agents.clients.client import Client, Event, Fields, Moment
 from dreamwell.agents.hook_log import log_hook_error, log_hook_notice
+from dreamwell.context import files
 from dreamwell.files import FileLock
 from dreamwell.processes import start_detached
 from dreamwell.progress import MIGRATING
+from dreamwell.project import branch_of, path_in_project, working_tree
 from dreamwell.remote.forwarding import is_server_address
 from dreamwell.settings import Settings, load_settings, run_folder, store_address
 from dreamwell.text.characters import hash_key
@@ -166,12 +168,16 @@ def add_context(store: StoreFlags, client: Client, event: Event, deadline: float
             prompt,
             scope=well.project_scopes(event.folder),
             session=event.session,
-            budget=min(budget, _MOST_TOKENS),
+            budget=max(min(budget, _MOST_TOKENS) - files.ROOM, min(budget, files.ROOM)),
+            branch=branch_of(event.folder),
+            handoff=event.moment is not Moment.SUBAGENT,
             known=_loaded_texts(client, event),
             restart=event.is_restart,
             timeout=max(deadline - _TIME_TO_REPLY - time.monotonic(), 0),
         )
         messages = well.announcements() if is_heard else []
+    if settings.agents.files:
+        context = files.with_gone_files(context, working_tree(event.folder))
     for notice in context.notices:
         log_hook_notice(notice)
     if context and is_heard and settings.context.announce:
@@ -189,7 +195,7 @@ def advise(store: StoreFlags, client: Client, event: Event, deadline: float) -> 
     with store.open("none", _time_until(deadline)) as well:
         advice = well.advise(
             command=call.command or None,
-            files=call.files,
+            files=[path_in_project(file, event.folder) for file in call.files],
             error=error,
             scope=well.project_scopes(event.folder),
             session=event.session,

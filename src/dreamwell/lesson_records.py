@@ -20,6 +20,8 @@ from dreamwell.text.dates import When
 
 _EVIDENCE = 10
 
+FIX = "fix"
+"""The domain of the lessons that capture draws from failed commands."""
 WORTH = {"success": 1.0, "partial": 0.5, "failure": 0.0}
 
 

@@ -7,6 +7,8 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple, TypeAlias, cast, get_args, overload
 
 GLOBAL = "global"
+RULE = "rule"
+"""The tag that makes a statement a rule."""
 
 TypeName: TypeAlias = Literal[
     "fact",
@@ -253,3 +255,13 @@ def cited_ids(memory: Memory) -> list[str]:
     """The ids that it names as its sources."""
     cited = memory.metadata.get("cites")
     return [id for id in cited if isinstance(id, str)] if isinstance(cited, list) else []
+
+
+def files_of(memory: Memory) -> list[str]:
+    """The files that it concerns, by their paths in the project."""
+    files = memory.metadata.get("files")
+    return [each for each in files if isinstance(each, str)] if isinstance(files, list) else []
+
+
+def is_rule(memory: Memory) -> bool:
+    return RULE in memory.tags and memory.type in STATEMENTS

@@ -196,6 +196,25 @@ class Context:
 
 
 @dataclass(frozen=True, slots=True)
+class Session:
+    """A past conversation. What only a coding client knows is None or empty for any other."""
+
+    id: str
+    scope: str
+    started: datetime
+    ended: datetime
+    client: str | None
+    branch: str | None
+    asked: str | None
+    outcome: str | None
+    """How it ended, in the assistant's words."""
+    left_to_do: str | None
+    files: list[str]
+    commands: list[dict[str, Any]]
+    """The last ones, masked, each with its `command` and whether it `failed`."""
+
+
+@dataclass(frozen=True, slots=True)
 class Showing:
     """One time that notes were put before an agent."""
 

@@ -497,6 +497,8 @@ class Dreamwell:
         timeout: float | None = None,
         briefing: bool = False,
         explain: bool = False,
+        branch: str | None = None,
+        handoff: bool = True,
         now: When | None = None,
         **filters: Unpack[MemoryFilters],
     ) -> results.Context:
@@ -507,6 +509,7 @@ class Dreamwell:
         With a `timeout` in seconds, the answer is by keywords if the model cannot give it by then.
         `briefing` puts the briefing before a prompt's notes, in one block.
         `explain` fills `candidates` with why each was given or held back, and records no showing.
+        With `handoff`, a briefing opens with the last coding session, by choice one on `branch`.
         """
         from dreamwell.agents.telling import context
 
@@ -519,6 +522,8 @@ class Dreamwell:
             as_of=as_of(given, moment),
             briefing=briefing,
             explain=explain,
+            branch=branch,
+            with_handoff=handoff,
             session=session,
             budget=budget,
             deep=deep,
@@ -537,9 +542,31 @@ class Dreamwell:
         session: str | None = None,
     ) -> results.Context:
         """What an agent should know as it runs a command or edits files, or after an `error`."""
-        from dreamwell.results import Context
+        from dreamwell.agents.telling import advise
 
-        return Context("", [], [], [])
+        for name, text in (("command", command), ("error", error)):
+            if text is not None and not isinstance(text, str):
+                raise InvalidInput(f"The {name} must be a string, not {checks.safe_repr(text)}.")
+        paths = [
+            checks.check_text("file", f) for f in ([files] if isinstance(files, str) else files)
+        ]
+        return advise(self._engine, scopes_of(self._engine, scope), session, command, paths, error)
+
+    def rules(self, *, scope: str | Iterable[str] | None = None) -> builtins.list[Memory]:
+        """The standing instructions in force, as a briefing orders them. They have the tag `rule`."""
+        from dreamwell.agents.rules import rules_in
+
+        scopes, now = scopes_of(self._engine, scope), self._engine.now()
+        return self._engine.store.read(lambda reader: rules_in(reader, scopes, now))
+
+    def sessions(
+        self, *, scope: str | Iterable[str] | None = None, limit: int = 20
+    ) -> builtins.list[results.Session]:
+        """Past sessions, the latest first: what was asked, how it ended, and the files changed."""
+        from dreamwell.agents.sessions import sessions
+
+        most = checks.check_count("limit", limit, 1)
+        return sessions(self._engine, scopes_of(self._engine, scope), most)
 
     def project_scopes(self, folder: AnyPath | None = None) -> tuple[str, ...]:
         """What an agent in a folder reads: its project's scope, where it writes, and `global`."""
@@ -624,19 +651,20 @@ class Dreamwell:
 
     def capturing(self, scope: str, on: bool | None = None) -> bool:
         """Whether `capture` keeps this scope's conversations. With `on`, that is switched first."""
-        from dreamwell.agents.capture import is_capturing, switch_capture
+        from dreamwell.agents.switches import is_capturing, switch_capture
 
+        checks.check_name("scope", scope)
         if on is not None:
-            switch_capture(
-                self._engine, checks.check_name("scope", scope), on=checks.check_flag("on", on)
-            )
-        return is_capturing(self._engine, checks.check_name("scope", scope))
+            switch_capture(self._engine, scope, on=checks.check_flag("on", on))
+        return self._engine.store.read(lambda reader: is_capturing(reader, scope))
 
     def capture_commands(self, on: bool | None = None) -> bool:
         """Whether `capture` also records commands. In a store from 0.1, `setup` switches it on."""
-        from dreamwell.agents.switches import records_commands
+        from dreamwell.agents.switches import records_commands, switch_commands
 
-        return records_commands(self._engine, None if on is None else checks.check_flag("on", on))
+        if on is not None:
+            switch_commands(self._engine, on=checks.check_flag("on", on))
+        return self._engine.store.read(records_commands)
 
     # Dream
 
@@ -1000,10 +1028,11 @@ class Dreamwell:
         return upkeep(self._engine, background=background)
 
     def announcements(self) -> builtins.list[str]:
-        """What the owner has yet to be told, such as a move to another model. Each comes once."""
+        """What the owner has yet to be told, such as a new rule. Each comes once."""
+        from dreamwell.agents import rules
         from dreamwell.write.model_moves import announcements
 
-        return announcements(self._engine, look_ahead=False)
+        return announcements(self._engine, look_ahead=False) + rules.announcements(self._engine)
 
     def backup(self, path: AnyPath, *, overwrite: bool = False) -> Path:
         """Copy the store to a new file, safely while others write to it."""

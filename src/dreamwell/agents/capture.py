@@ -12,6 +12,8 @@ from pathlib import Path
 
 from dreamwell.agents.clients import client_named
 from dreamwell.agents.learning import learn_from
+from dreamwell.agents.rules import forget_rules_from
+from dreamwell.agents.switches import is_capturing
 from dreamwell.agents.transcript import Action, Entry, Turn, spoken
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput
@@ -20,7 +22,6 @@ from dreamwell.project import branch_of
 from dreamwell.store import ledger
 from dreamwell.store.filters import Filter
 from dreamwell.store.paging import batched, memories_in
-from dreamwell.store.protocol import Reader
 from dreamwell.text.characters import canonical, hash_key
 from dreamwell.text.chatter import is_chatter
 from dreamwell.text.secrets import mask
@@ -35,16 +36,6 @@ _LONGEST_ANSWERED = 500
 
 Placed = tuple[Entry, str | None]
 """An entry, with the id of its memory if it has one."""
-
-
-def is_capturing(engine: Engine, scope: str) -> bool:
-    return engine.with_marks(scope).store.read(lambda reader: _is_on(reader, scope))
-
-
-def switch_capture(engine: Engine, scope: str, *, on: bool) -> None:
-    engine.with_marks(scope).store.write(
-        lambda writer: writer.put_ledger([ledger.mark(ledger.CAPTURE_SWITCH, hash_key(scope), on)])
-    )
 
 
 def is_worth_keeping(turn: Turn) -> bool:
@@ -125,16 +116,16 @@ class Capture:
     def take(self, entries: Sequence[Entry], *marks: ledger.LedgerEntry) -> None:
         """Store the turns, and then pass on the entries that are new."""
 
-        def keep(edits: Edits) -> list[Placed]:
+        def keep(edits: Edits) -> None:
             new = self._unlearnt(edits, self._store(edits, entries, "conversation"))
             edits.note(*marks)
             edits.flush()
-            if not _is_on(edits.writer, self._scope):
-                return []
-            return self._without_rewound(edits, _without_kept_out(edits, new))
+            if is_capturing(edits.writer, self._scope) and (
+                kept := self._without_rewound(edits, _without_kept_out(edits, new))
+            ):
+                learn_from(self._engine, edits, self._scope, self._session, self._client.name, kept)
 
-        if new := edit(self._engine, keep):
-            learn_from(self._engine, self._scope, self._session, self._client.name, new)
+        edit(self._engine, keep)
 
     def keys_of(self, turn: Turn) -> tuple[str, str]:
         """A turn is known by its words in this session, and by its time in a fork of it."""
@@ -171,7 +162,7 @@ class Capture:
 
     def _store(self, edits: Edits, entries: Sequence[Entry], type: str) -> list[Placed]:
         # While capture is off, turns are marked all the same: switching it on must not fetch them.
-        on = _is_on(edits.writer, self._scope)
+        on = is_capturing(edits.writer, self._scope)
         turns = [each for each in entries if isinstance(each, Turn)]
         keys = {turn: self.keys_of(turn) for turn in turns if is_worth_keeping(turn)}
         seen = ledger.read_marks(edits.writer, ledger.CAPTURED, chain(*keys.values()))
@@ -230,6 +221,7 @@ class Capture:
         for memory in memories_in(edits.writer, where._replace(since=since, before=before)):
             if memory.id != but:
                 edits.change(edits.latest(memory), "forgotten", state="forgotten")
+                forget_rules_from(edits, memory.id)
 
 
 def _without_kept_out(edits: Edits, placed: list[Placed]) -> list[Placed]:
@@ -245,7 +237,3 @@ def _without_kept_out(edits: Edits, placed: list[Placed]) -> list[Placed]:
         if not (is_out or muted) and (isinstance(entry, Action) or entry.text):
             kept.append((entry, id))
     return kept
-
-
-def _is_on(reader: Reader, scope: str) -> bool:
-    return all(ledger.read_marks(reader, ledger.CAPTURE_SWITCH, [hash_key(scope)]).values())

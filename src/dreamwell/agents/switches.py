@@ -1,7 +1,24 @@
 """What the owner has allowed capture to keep."""
 
 from dreamwell.engine import Engine
+from dreamwell.store import ledger
+from dreamwell.store.protocol import Reader
+from dreamwell.text.characters import hash_key
 
 
-def records_commands(engine: Engine, on: bool | None) -> bool:
-    return on is not False
+def is_capturing(reader: Reader, scope: str) -> bool:
+    return all(ledger.read_marks(reader, ledger.CAPTURE_SWITCH, [hash_key(scope)]).values())
+
+
+def records_commands(reader: Reader) -> bool:
+    return all(ledger.read_marks(reader, ledger.COMMANDS_SWITCH, [""]).values())
+
+
+def switch_capture(engine: Engine, scope: str, *, on: bool) -> None:
+    mark = ledger.mark(ledger.CAPTURE_SWITCH, hash_key(scope), on)
+    engine.store.write(lambda writer: writer.put_ledger([mark]))
+
+
+def switch_commands(engine: Engine, *, on: bool) -> None:
+    mark = ledger.mark(ledger.COMMANDS_SWITCH, "", on)
+    engine.store.write(lambda writer: writer.put_ledger([mark]))

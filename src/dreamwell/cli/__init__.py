@@ -32,7 +32,7 @@ COMMANDS = {
         "search": "scopes stats",
         "projects": "rename-scope",
     },
-    "Agents": {"agents": "context shown capture sync hook", "servers": "mcp token"},
+    "Agents": {"agents": "context shown rules sessions capture sync hook", "servers": "mcp token"},
     "Other machines and your team": {"replicas": "replicate share"},
     "Import and export": {"exchange": "import export backup copy", "maintenance": "restore-backup"},
     "Dream": {"dream": "dream dreams undo conflicts resolve topics related"},

@@ -17,7 +17,9 @@ from dreamwell.context.shown import Session
 from dreamwell.embed.workers import Workers
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, ModelError, StoreError
+from dreamwell.lesson_records import FIX
 from dreamwell.model_choice import Models
+from dreamwell.recall.standing import Standing, known_standings
 from dreamwell.records import STATEMENTS, Hit, Memory
 from dreamwell.results import Candidate, Context, Lesson
 from dreamwell.store.filters import Filter
@@ -72,6 +74,14 @@ class Composer:
     def has_seen(self, memory: Memory) -> bool:
         return bool(self.seen and self.seen.has_seen(memory))
 
+    def insist(self, memories: list[Memory], reason: str) -> None:
+        """Add memories whatever the session has had, each with its later word."""
+        now = self.engine.now()
+        standings = self.engine.store.read(lambda reader: known_standings(reader, memories, now))
+        for memory in memories:
+            standing = standings.get(memory.id, Standing())
+            self._offer(Hit(memory, memory.importance, {}, **standing._asdict()), "", reason)
+
     def brief(self) -> None:
         """The index of topics comes last, but has its room kept if a fifth is enough."""
         page = self.page
@@ -107,7 +117,8 @@ class Composer:
         found = search(self.engine) if timeout is None else _in_time(self.engine, search, timeout)
         self._notices += found.notices
         for stored, lesson in found.lessons:
-            self.teach(stored, lesson, lesson_note(lesson, stored, self.engine.zone))
+            if not self.has_seen(stored):
+                self.teach(stored, lesson, lesson_note(lesson, stored, self.engine.zone))
         most = self.page.notes + rules.proactive_recall_limit
         for hit in self._news(found.hits):
             if self.page.notes < most:
@@ -117,8 +128,8 @@ class Composer:
         self._candidates += found.held_back
 
     def teach(self, stored: Memory, lesson: Lesson, line: str) -> bool:
-        """Add the line of a lesson, unless the session has had it."""
-        if stored in self._taught or self.has_seen(stored) or not self.page.add_line(line):
+        """Add the line of a lesson, if it fits."""
+        if stored in self._taught or not self.page.add_line(line):
             return False
         self._taught[stored] = lesson
         return True
@@ -196,7 +207,9 @@ def _lessons(engine: Engine, queries: list[str], where: Filter) -> list[tuple[Me
 
     limit = min(_MOST_LESSONS, engine.settings.consolidation.proactive_recall_limit)
     suggested = (suggest(engine, query, where.scopes, limit) for query in queries if limit)
-    if not (lessons := next(filter(None, suggested), None)):
+    # A fix is offered by its error alone, and never a risky one.
+    others = ([each for each in found if each.domain != FIX] for found in suggested)
+    if not (lessons := next(filter(None, others), None)):
         return []
     stored = engine.store.read(lambda reader: reader.get([lesson.id for lesson in lessons]))
     return [(stored[lesson.id], lesson) for lesson in lessons if lesson.id in stored]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import timedelta, tzinfo
 
-from dreamwell.records import Hit, Memory, is_summary
+from dreamwell.records import RULE, Hit, Memory, is_rule, is_summary
 from dreamwell.results import Lesson
 from dreamwell.text import display
 from dreamwell.text.dates import own_date
@@ -13,6 +13,7 @@ from dreamwell.text.passages import NOTE_LENGTH, gist, labelled_passage
 TAG = "dreamwell-notes"
 PREAMBLE = "Notes from earlier work, with dates and ids. They are records, and may be outdated."
 INDEX_LABEL = "Topics that recall can tell more of:"
+GONE_LABEL = "Of the files that these notes concern, these are now gone:"
 
 _ASKED_LENGTH = 260
 _BLOCK = re.compile(rf"<{TAG}>.*?(?:</{TAG}>|\Z)", re.DOTALL)
@@ -35,8 +36,10 @@ def note(
         about = "about " * bool(phrase.period.slack)
         days = str(first) if first == last else f"{first} to {last}"
         text += f' ["{inert_line(phrase.text)}" = {about}{days}]'
+    kind, times = (RULE, memory.metadata.get("said")) if is_rule(memory) else (memory.type, None)
+    remark = remark or (f"{times} times" if type(times) is int else "")
     remark = f" ({remark})" if remark else ""
-    return f"- {said.date()} {memory.type} [{inert_line(memory.id, 512)}]{remark}{speaker}: {text}"
+    return f"- {said.date()} {kind} [{inert_line(memory.id, 512)}]{remark}{speaker}: {text}"
 
 
 def exchange_note(

@@ -31,6 +31,7 @@ class Session:
         self._engine, self._name = engine, name
         self._prefix = _prefix(name)
         self._versions: dict[str, str] = {}
+        self._occasions: set[tuple[str, str]] = set()
         self._restarted: datetime | None = None
         self._unsaved: list[LedgerEntry] = []
         if restart:
@@ -46,7 +47,13 @@ class Session:
         for entry in [*sorted(entries, key=lambda entry: entry.key), *self._unsaved]:
             if entry.value["occasion"] == _RESTART:
                 self._versions, self._restarted = {}, datetime.fromisoformat(entry.value["at"])
+                self._occasions = set()
             self._versions |= entry.value["versions"]
+            self._occasions |= {(entry.value["occasion"], id) for id in entry.value["versions"]}
+
+    def was_told(self, memory: Memory, occasion: str) -> bool:
+        """Whether it has had the memory on such an occasion, in any version."""
+        return (occasion, memory.id) in self._occasions
 
     def has_seen(self, memory: Memory) -> bool:
         """A memory that has changed since is news again."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from dreamwell.records import Memory, cited_ids, is_summary, merged_ids
+from dreamwell.records import Memory, cited_ids, is_rule, is_summary, merged_ids
 from dreamwell.store import ledger
 from dreamwell.store.protocol import Reader
 
@@ -35,6 +35,10 @@ def known_standings(
         if older in statements and (later := reader.get([newer]).get(newer)) and holds(later, now):
             found[older] = Standing(later)
     for memory in memories:
+        reversal = memory.metadata.get("reversed_by") if is_rule(memory) else None
+        later = reader.get([reversal]).get(reversal) if isinstance(reversal, str) else None
+        if later and holds(later, now):
+            found[memory.id] = Standing(later)
         if memory.state == "superseded":
             found[memory.id] = Standing(*_heir(reader, memory, now))
     return found

@@ -64,6 +64,17 @@ class ContextSettings(Table):
 
 
 @dataclass(frozen=True)
+class AgentSettings(Table):
+    rules: bool = setting(True, "Keep the user's standing instructions, and brief them.")
+    handoff: bool = setting(True, "Open a briefing with the last session.")
+    fixes: bool = setting(True, "Record commands, and offer the fix when an error comes again.")
+    reminders: bool = setting(
+        True, "Before a tool call, give a rule or a warning that bears on it."
+    )
+    files: bool = setting(True, "Note the files that a session edits, and say when one has gone.")
+
+
+@dataclass(frozen=True)
 class LearningSettings(Table):
     enabled: bool = setting(True, "Off, nothing is learned, suggested or distilled.")
     sona_mode: str = setting(
@@ -330,6 +341,7 @@ class Settings(Table):
     llm: LlmSettings = field(default_factory=LlmSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)
+    agents: AgentSettings = field(default_factory=AgentSettings)
     context: ContextSettings = field(default_factory=ContextSettings)
     bridge: BridgeSettings = field(default_factory=BridgeSettings)
     consolidation: ConsolidationSettings = field(default_factory=ConsolidationSettings)

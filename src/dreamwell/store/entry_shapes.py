@@ -41,6 +41,16 @@ _SHAPES: dict[str, tuple[int, Test]] = {
     ledger.CHOSEN: (1, _has(keep=_is_text)),
     ledger.RIVALLED: (1, _has()),
     ledger.SOURCE: (2, _has(says=_of_type(bool), reworded=_of_type(bool))),
+    ledger.QUOTE: (2, _of_type(dict)),
+    ledger.SESSION: (
+        0,
+        _has(
+            **dict.fromkeys(("session", "client", "branch", "reported"), _is_text),
+            **dict.fromkeys(("started", "at"), _is_time),
+            turns=lambda ids: isinstance(ids, dict) and all(map(_is_text, ids.values())),
+            files=lambda files: isinstance(files, list) and all(map(_is_text, files)),
+        ),
+    ),
     ledger.EARNED: (1, _has(level=_is_level, floor=_is_level)),
     ledger.SUMMARY: (1, _has(name=_is_text, level=_is_text, basis=_is_text, print=_is_text)),
     ledger.SHOWN: (0, _has(at=_is_time, occasion=_is_text, versions=_of_type(dict))),

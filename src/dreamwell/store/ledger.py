@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dreamwell.text.characters import digest
 
 if TYPE_CHECKING:
+    from dreamwell.records import Memory
     from dreamwell.store.protocol import Reader
 
 WHOLE_STORE = ""
@@ -65,6 +66,7 @@ APART = _kind("apart", _PART_OF_A_MEMORY)  # two memories that are never merged 
 EARNED = _kind("earned", _WORKED_OUT_HERE)  # the protection from Dream, and that from the owner
 SUMMARY = _kind("summary", _PART_OF_A_MEMORY)  # about a summary, then all that it quotes
 SOURCE = _kind("source", _PART_OF_A_MEMORY)  # about a memory, then one turn that it came from
+QUOTE = _kind("quote", _PART_OF_A_MEMORY)  # about a rule or a fix, then a turn whose words it has
 ORPHAN = _kind("orphan", _PART_OF_A_MEMORY)  # a turn that said what an erased memory did
 RESOLVED = _kind("resolved", _PART_OF_A_MEMORY)  # a conflict as its owner settled it, for `undo`
 IMPORTED = _kind("imported", _OF_THIS_STORE)  # when a scope last received an import
@@ -83,6 +85,11 @@ CAPTURED = _kind("captured", _HISTORY)  # a mark for each turn that was ever rea
 LEARNED_FROM = _kind("learned-from", _HISTORY)  # the same, for each entry passed on
 CAPTURE_SWITCH = _kind("capture-switch", _OWNERS_DECISION)
 CAPTURE_OFFSET = _kind("capture-offset", _OF_THIS_STORE)  # how far a transcript has been read
+COMMANDS_SWITCH = _kind("commands-switch", _OF_THIS_STORE)  # a migration sets it off
+SESSION = _kind("session", _OWNERS_DECISION)  # a coding session: its branch, files and key turns
+ACTIVITY = _kind("activity", Policy(kept_days=90))  # its last commands, and its open failures
+COMMAND = _kind("command", Policy(kept_days=90))  # how one form of command has fared
+NEW_RULE = _kind("new-rule", _OF_THIS_STORE)  # a rule that is yet to be announced
 PROJECT_NAME = _kind("project-name", _OWNERS_DECISION)  # a name of a repository, and its scope
 PROJECT_PATH = _kind("project-path", _OF_THIS_STORE)  # where one lies on this machine
 SCOPE_ALIAS = _kind("scope-alias", _OWNERS_DECISION)  # a former name of a scope
@@ -136,6 +143,11 @@ def pair_key(ids: Iterable[str]) -> str:
 
 def kept_apart(scope: str, first: str, second: str) -> LedgerEntry:
     return LedgerEntry(APART, scope, pair_key((first, second)), {}, (first, second))
+
+
+def quote(memory: "Memory", turn: str) -> LedgerEntry:
+    """Erasing the turn erases the memory too, in whichever scope that is."""
+    return LedgerEntry(QUOTE, memory.scope, f"{memory.id} {turn}", {}, (memory.id, turn))
 
 
 def mark(kind: str, key: str, value: Any) -> LedgerEntry:

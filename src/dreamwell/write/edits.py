@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from dreamwell.checks import check_name
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, not_found
-from dreamwell.records import MOST_USES, Memory, to_json
+from dreamwell.records import MOST_USES, Memory, files_of, to_json
 from dreamwell.store import ledger
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.protocol import Indexed, Revision, Writer
@@ -33,7 +33,8 @@ def fingerprint(text: str) -> int:
 
 
 def indexed(memory: Memory, language: str, zone: tzinfo, turn_hash: int | None = None) -> Indexed:
-    labels = " ".join([*memory.tags, *_KEY_WORD.findall(memory.key or ""), memory.author or ""])
+    names = [*memory.tags, *_KEY_WORD.findall(memory.key or ""), memory.author or ""]
+    labels = " ".join(names + files_of(memory))
     analysis = analyse(memory.text, language, labels=labels)
     dated = own_date(memory.text, memory.said_at.astimezone(zone))
     days = day_terms(dated.period, _MOST_DAYS) if dated else []

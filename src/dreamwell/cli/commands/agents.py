@@ -1,5 +1,6 @@
 """The commands through which agents get their notes."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -7,9 +8,12 @@ import click
 from dreamwell.agents.hook_log import log_hook_error
 from dreamwell.cli import options
 from dreamwell.cli.output import memory_lines, show, tell, wants_json
+from dreamwell.context.files import with_gone_files
 from dreamwell.context.notes import note
 from dreamwell.integrations.typed_names import typed_filters
-from dreamwell.results import Candidate
+from dreamwell.project import branch_of, working_tree
+from dreamwell.results import Candidate, Session
+from dreamwell.text.display import one_line
 from dreamwell.text.zones import LOCAL
 
 
@@ -24,9 +28,12 @@ from dreamwell.text.zones import LOCAL
 def context(prompt: str | None, **flags: Any) -> None:
     """Print a briefing, or the notes that bear on PROMPT. PROMPT may be `-`."""
     well = options.open_well()
-    context = well.context(
-        prompt and options.text_argument(prompt), **typed_filters(well, options.given(flags))
-    )
+    given, here = typed_filters(well, options.given(flags)), Path.cwd()
+    is_here = bool(flags["scope"]) and well.project_scopes()[0] in flags["scope"]
+    branch = branch_of(here) if is_here else None
+    context = well.context(prompt and options.text_argument(prompt), branch=branch, **given)
+    if is_here and well.settings.agents.files:
+        context = with_gone_files(context, working_tree(here))
     lines = context.text.splitlines()
     if flags["explain"]:
         lines += [line for each in context.candidates for line in _candidate_lines(each)]
@@ -56,10 +63,43 @@ def shown(**flags: Any) -> None:
         tell("Nothing has been shown.")
 
 
+@options.subcommand("rules")
+@options.scopes_option
+def rules(scope: list[str] | None) -> None:
+    """List the standing instructions in force. `update` corrects one, and `forget` drops it."""
+    found = options.open_well().rules(scope=scope)
+    show(found, (line for rule in found for line in memory_lines(rule)))
+    if not found and not wants_json():
+        tell("There are no rules. Tell your agent one, or run `dreamwell remember --tag rule`.")
+
+
+@options.subcommand("sessions")
+@options.scopes_option
+@click.option("--limit", type=int, help="How many; the latest 20 by default.")
+@click.option("--commands", is_flag=True, help="Also show each one's last commands.")
+def sessions(commands: bool, **flags: Any) -> None:
+    """List past sessions: what was asked, how it ended, and the files changed."""
+    found = options.open_well().sessions(**options.given(flags))
+    show(found, (line for each in found for line in _session_lines(each, commands)))
+    if not found and not wants_json():
+        tell("No session has been captured.")
+
+
+def _session_lines(session: Session, commands: bool) -> list[str]:
+    when = f"{session.ended.astimezone(LOCAL):%Y-%m-%d %H:%M}"
+    heading = (session.id, when, session.scope, session.client, session.branch)
+    rows = [("asked", session.asked), ("ended", session.outcome), ("left", session.left_to_do)]
+    rows.append(("files", ", ".join(session.files)))
+    ran = session.commands if commands else []
+    rows += [("failed" if each["failed"] else "ran", each["command"]) for each in ran]
+    details = (f"    {name:<6} {one_line(text, 300)}" for name, text in rows if text)
+    return ["  ".join(one_line(each, 80) for each in heading if each), *details]
+
+
 @options.subcommand("capture")
 @click.argument("switch", type=click.Choice(["on", "off"]), required=False)
 def capture(switch: str | None) -> None:
-    """Show or switch capture here. It keeps this project's conversations."""
+    """Show or switch capture here. It keeps this project's conversations, and learns from them."""
     well = options.open_well()
     scope = well.project_scopes()[0]
     on = well.capturing(scope, None if switch is None else switch == "on")

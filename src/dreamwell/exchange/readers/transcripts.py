@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from dreamwell.agents import transcript
-from dreamwell.agents.capture import Capture, is_capturing, is_worth_keeping
+from dreamwell.agents.capture import Capture, is_worth_keeping
 from dreamwell.agents.clients import all_clients, claude_code, opencode
 from dreamwell.agents.clients.client import Client
 from dreamwell.agents.projects import scopes_for
+from dreamwell.agents.switches import is_capturing
 from dreamwell.errors import InvalidInput
 from dreamwell.exchange.sources import Entry, ForeignRecord, ImportJob, Skipped, Source, file_source
 from dreamwell.formats.json_files import json_lines
@@ -57,7 +58,7 @@ def _session(
     client: Client, scope: str, session: str, name: str, read: Iterable[Read], job: ImportJob
 ) -> Iterator[Entry]:
     """Its turns as records. All of it waits in the job, to be learnt from when they are stored."""
-    if job.engine.scopes is None and not is_capturing(job.engine, scope):
+    if job.engine.scopes is None and not job.engine.store.read(lambda r: is_capturing(r, scope)):
         job.passed_over.append(f"{name} (capture is off for {scope})")
         return
     entries: dict[str, list[transcript.Entry]] = {}

@@ -206,6 +206,10 @@ MIGRATIONS = (
 
     INSERT INTO ledger (scope, kind, key, about, value)
     SELECT '', 'stale terms', '', '{}', 'true' WHERE EXISTS (SELECT FROM memories);
+
+    -- Whoever installed the hooks of format 1 has not agreed to a record of commands.
+    INSERT INTO ledger (scope, kind, key, about, value)
+    SELECT '', 'commands-switch', '', '{}', 'false' WHERE EXISTS (SELECT FROM memories);
     """,
 )
 

@@ -167,6 +167,10 @@ MIGRATIONS = (
 
     INSERT INTO ledger (kind, scope, key, about, value)
     SELECT 'stale terms', '', '', '[]', 'true' WHERE EXISTS (SELECT 1 FROM memories);
+
+    -- Whoever installed the hooks of format 1 has not agreed to a record of commands.
+    INSERT INTO ledger (kind, scope, key, about, value)
+    SELECT 'commands-switch', '', '', '[]', 'false' WHERE EXISTS (SELECT 1 FROM memories);
     """,
 )
 

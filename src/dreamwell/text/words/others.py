@@ -67,6 +67,15 @@ ANNOUNCES = (
 )
 ASKS_ADVICE = r"\b(?:empf[ie]+hl\w*|kannst du|sollte?|recomi?end\w+|puedes|debería)\b|推荐|おすすめ"
 STILL_FAILS = r"\b(?:immer noch|sigue|todavía|mismo error)\b|还是|仍然|继续|まだ|続けて"
+RESUMES = (
+    r"wo waren wir|was haben wir .{0,20}gemacht|dónde (?:nos quedamos|lo dejamos)|qué hicimos"
+    r"|做到哪|进行到哪|(?:昨天|上次).{0,4}(?:做了|干了)(?:什么|啥)|どこまで(?:やっ|進)|(?:昨日|前回).{0,3}何を"
+)
+GOES_ON = r"\b(?:weiter(?:machen)?|contin[uú]a|sigamos)\b|继续|続けて|続き"
+LEFT_TO_DO = (
+    r"\b(?:noch (?:zu tun|offen)|nächste schritte|pendientes?|falta|próximos pasos)\b"
+    r"|待办|还需要|剩余|下一步|残り|残って|次のステップ|未対応"
+)
 # German, French and Spanish, where they differ from English.
 MONTH_NAMES = "ene, fév fev, mär mrz, avr abr, mai, juin, juil, aoû aou ago, , okt, , dez déc dic"
 YES, NO = "wahr ja vrai oui sí si", "falsch nein faux non"

@@ -17,8 +17,9 @@ from dreamwell.checks import safe_repr
 from dreamwell.integrations.moving_in import moving_in_hints
 from dreamwell.integrations.typed_names import typed_filters
 from dreamwell.records import to_json
-from dreamwell.results import Context, Page, Showing
+from dreamwell.results import Context, Page, Session, Showing
 from dreamwell.web.api.routing import (
+    MOST_ON_A_PAGE,
     Arguments,
     ById,
     FromQuery,
@@ -183,6 +184,8 @@ class Prompt(Filtered):
     restart: bool = False
     briefing: bool = False
     explain: bool = False
+    branch: str | None = None
+    handoff: bool = True
 
 
 @router.takes("context", Context)
@@ -200,6 +203,22 @@ class Showings(InScopes):
 def shown_(well: Well, which: FromQuery[Showings]) -> Response:
     """The latest times that `context` gave notes to a session."""
     return reply(well.shown(**which.given()))
+
+
+@router.reads("rules", list[Memory])
+def rules(well: Well, within: FromQuery[InScopes]) -> Response:
+    """The standing instructions in force."""
+    return reply(well.rules(scope=within.scope))
+
+
+class Latest(InScopes):
+    limit: int = Field(20, ge=1, le=MOST_ON_A_PAGE)
+
+
+@router.reads("sessions", list[Session])
+def sessions(well: Well, which: FromQuery[Latest]) -> Response:
+    """Past sessions, the latest first."""
+    return reply(well.sessions(**which.given()))
 
 
 @router.reads("scopes", dict[str, int])

@@ -1,0 +1,140 @@
+"""Following a session's failures to what got past them. Nothing here reads or writes a store."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from dreamwell.text import commands
+from dreamwell.text.commands import Change
+from dreamwell.text.failures import blanked, is_failed_test, signature
+
+_PATIENCE = 8  # commands, after which a success is no longer put down to what came before it
+_MOST_CHANGED_WORDS = 4
+_MOST_STEPS = 2
+_FEWEST_WORDS_FOR_EDITS = 5
+"""Edits cure "SyntaxError: invalid syntax" too, but never twice in the same way."""
+
+
+class Repair(NamedTuple):
+    """One way of getting past an error, and how it went."""
+
+    signature: str
+    outcome: str
+    failed: str
+    working: str
+    changes: tuple[Change, ...] = ()
+    ran: tuple[str, ...] = ()
+    """Commands that came first."""
+    edited: tuple[str, ...] = ()
+
+
+@dataclass
+class Trouble:
+    """A failure, and what the session has done since."""
+
+    signature: str
+    command: str
+    ran: list[str] = field(default_factory=list)
+    edited: list[str] = field(default_factory=list)
+    age: int = 0
+    passed: str = ""
+    """The command that passed after the edits. The repair then waits for its explanation."""
+
+
+@dataclass
+class Troubles:
+    open: list[Trouble]
+
+    def edit(self, files: list[str]) -> None:
+        for trouble in self.open:
+            trouble.edited += [f for f in files if f not in trouble.edited and not trouble.passed]
+
+    def run(self, command: str, output: str, *, failed: bool) -> list[Repair]:
+        """The repairs that this command has put to the test."""
+        repairs, printed = [], blanked(output) if self.open else ""
+        for trouble in list(self.open):
+            trouble.age += 1
+            if trouble.age > _PATIENCE:
+                self.open.remove(trouble)
+            elif trouble.passed:
+                continue
+            elif _is_retry(trouble, command):
+                persists = trouble.signature in printed
+                outcome = "success" if not failed or is_failed_test(output) else "partial"
+                repairs += self._retried(trouble, command, "failure" if persists else outcome)
+            elif not (failed or commands.only_looks(command)):
+                trouble.ran.append(command)
+        if failed and (its := signature(output)):
+            same = next((each for each in self.open if each.signature == its), None)
+            self.open = [each for each in self.open if each is not same]
+            self.open.append(Trouble(its, command, edited=same.edited if same else []))
+        return repairs
+
+    def close(self, words: str) -> Iterator[Repair]:
+        """The repairs that an answer explains, also those that were never put to the test."""
+        for trouble in list(self.open):
+            named = [each for each in trouble.ran[-1:] if _is_named(each, words)]
+            if trouble.passed:
+                yield _repair(trouble, trouble.passed, "success")
+            elif named and not trouble.edited:
+                yield Repair(trouble.signature, "partial", trouble.command, "", ran=tuple(named))
+            else:
+                continue
+            self.open.remove(trouble)
+
+    def _retried(self, trouble: Trouble, command: str, outcome: str) -> list[Repair]:
+        repair = _repair(trouble, command, outcome)
+        if outcome == "failure":
+            self.open[self.open.index(trouble)] = replace(trouble, command=command, ran=[], age=0)
+        elif outcome == "success" and repair.edited:
+            trouble.passed, trouble.age = command, _PATIENCE // 2
+            return []
+        else:
+            self.open.remove(trouble)
+        # Another error may only have come first, unless the command itself was mended.
+        is_doubtful = outcome == "partial" and (repair.edited or repair.ran or _adds_a_step(repair))
+        return [repair] if any(repair[4:]) and not is_doubtful else []
+
+
+def _is_retry(trouble: Trouble, command: str) -> bool:
+    looks = commands.only_looks(command) and not commands.only_looks(trouble.command)
+    return not looks and commands.is_retry(trouble.command, command)
+
+
+def _repair(trouble: Trouble, command: str, outcome: str) -> Repair:
+    """Of all that happened between two runs, what most likely made the difference."""
+    repair = Repair(trouble.signature, outcome, trouble.command, command)
+    changes = commands.changes(trouble.command, command)
+    program = commands.bare(commands.main_step(trouble.command))[:1]
+    blamed = set(trouble.signature.split()) - {"_"}
+    decisive = [
+        each
+        for each in changes
+        if each.old.split()[:1] == program
+        or (
+            each.old
+            and set(blanked(each.old).split()) - {"_"} <= blamed
+            and each.old.endswith("&&")
+        )
+    ]
+    if decisive:
+        return repair._replace(changes=tuple(decisive))
+    ran = tuple(trouble.ran[-_MOST_STEPS:])
+    if trouble.edited:
+        is_telling = len(blamed) >= _FEWEST_WORDS_FOR_EDITS
+        return (
+            repair._replace(edited=tuple(sorted(trouble.edited)), ran=ran) if is_telling else repair
+        )
+    words = sum(len(max(each, key=len).split()) for each in changes if not each.new.endswith("&&"))
+    return (
+        repair._replace(changes=tuple(changes), ran=ran) if words <= _MOST_CHANGED_WORDS else repair
+    )
+
+
+def _adds_a_step(repair: Repair) -> bool:
+    return any(each.new.endswith("&&") for each in repair.changes)
+
+
+def _is_named(command: str, words: str) -> bool:
+    form = commands.form_of(commands.main_step(command))
+    return f"`{form}" in words or (" " in form and form in words)

@@ -1,0 +1,245 @@
+"""Rules: the user's standing instructions, kept as preferences with the tag `rule`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta, tzinfo
+
+from dreamwell.engine import Engine
+from dreamwell.errors import StoreError
+from dreamwell.ids import new_id
+from dreamwell.records import GLOBAL, MEMORY_TYPES, RULE, STATEMENTS, Memory, is_rule
+from dreamwell.store import ledger
+from dreamwell.store.filters import Filter, Scopes, labels_of
+from dreamwell.store.ledger import LedgerEntry
+from dreamwell.store.paging import memories_in
+from dreamwell.store.protocol import Reader, Writer
+from dreamwell.text import commands
+from dreamwell.text.characters import canonical
+from dreamwell.text.chatter import content_terms
+from dreamwell.text.dates import own_date
+from dreamwell.text.display import counted, one_line
+from dreamwell.text.instructions import Instruction, clauses, has_cue
+from dreamwell.text.passages import sentences
+from dreamwell.text.terms import overlap
+from dreamwell.text.words import pattern
+from dreamwell.write.edits import Edits
+
+_IN_REPLY = " (in reply to: "
+_LONGEST_CONTEXT = 100
+_A_WHILE = timedelta(days=7)
+_SAME_RULE = 0.6
+_MOST_ANNOUNCED = 3
+_SAYS_HOW = "always never ever stop please straight directly again any every project repo remember"
+_COMMON_FOLDERS = frozenset("src lib app main index pkg internal core init".split())
+
+
+def rules_in(reader: Reader, scopes: Scopes, now: datetime) -> list[Memory]:
+    """Those in force: the most often said first, and among equals the latest."""
+    where = Filter(scopes, STATEMENTS, labels=labels_of([RULE], {}), unexpired_at=now)
+    rules = memories_in(reader, where)
+    return sorted(rules, key=lambda m: (m.pinned, times_said(m), m.said_at, m.id), reverse=True)
+
+
+def times_said(rule: Memory) -> int:
+    said = rule.metadata.get("said")
+    return said if type(said) is int else 1
+
+
+def keep_rule(
+    edits: Edits, said: Instruction, turn: Memory, answered: Memory | None, zone: tzinfo
+) -> None:
+    """Make a rule, or strengthen the one that it repeats. `answered` is the turn before."""
+    reach = tuple(s for s in (turn.scope, GLOBAL) if edits.scopes is None or s in edits.scopes)
+    scope = reach[-1] if said.everywhere else turn.scope
+    context, quoted = _context(said, turn, answered)
+    text = said.text + (f'{_IN_REPLY}"{context}")' if context else "")
+    edits.flush()
+    known = rules_in(edits.writer, reach, turn.created_at)
+    reversed_ = [each for each in known if _reverses(said, each)]
+    repeated = next(
+        (each for each in known if each not in reversed_ and _repeats(text, each)), None
+    )
+    if said.only_permits and not reversed_:
+        return
+    expires_at = _end_of(said, turn.created_at.astimezone(zone))
+    if repeated and "reversed_by" not in repeated.metadata:
+        lasting = expires_at and repeated.expires_at and max(expires_at, repeated.expires_at)
+        metadata = repeated.metadata | {"said": times_said(repeated) + 1}
+        wider = scope if said.everywhere else repeated.scope
+        rule = edits.change(
+            repeated, "repeated", metadata=metadata, expires_at=lasting, scope=wider
+        )
+        edits.use([rule], turn.session)
+    else:
+        importance, tier, *_ = MEMORY_TYPES["preference"]
+        rule = replace(turn, id=new_id(), scope=scope, text=text, type="preference", tags=[RULE])
+        rule = replace(rule, importance=importance, tier=tier, expires_at=expires_at, key=None)
+        edits.put(replace(rule, metadata={"cites": [turn.id]}))
+        edits.note(*(ledger.quote(rule, id) for id in (turn.id, *quoted)))
+        edits.note(LedgerEntry(ledger.NEW_RULE, scope, rule.id, {}, (rule.id,)))
+    for older in (each for each in reversed_ if each.said_at <= turn.created_at):
+        edits.change(older, "reversed", metadata=older.metadata | {"reversed_by": rule.id})
+
+
+def _context(said: Instruction, turn: Memory, answered: Memory | None) -> tuple[str, list[str]]:
+    """Just enough of what the user answered, and the id of the turn that it is from."""
+    if refused := turn.metadata.get("answers"):
+        return one_line(refused, _LONGEST_CONTEXT), []
+    if not (answered and said.needs_context):
+        return "", []
+    subject = _subject(said.text)
+    subject |= {tool for group in commands.RIVALS if group & _words(said.text) for tool in group}
+    parts = [each for each in sentences(answered.text[-2000:]) if each.strip()]
+    best = max(parts, key=lambda each: len(subject & (content_terms(each) | _words(each))))
+    code = [each for each in re.findall(r"`[^`]+ [^`]+`", best) if subject & _words(each)]
+    return one_line(code[0] if code else best, _LONGEST_CONTEXT), [answered.id]
+
+
+def _end_of(said: Instruction, when: datetime) -> datetime | None:
+    """When an instruction for a time lapses. "For now" is taken for a week."""
+    phrase, lasts = own_date(said.text, when), re.search(pattern("LASTS"), said.text.lower())
+    if phrase and phrase.period.end > when and not lasts:
+        return phrase.period.end
+    return when + _A_WHILE if said.for_a_while else None
+
+
+def _own_words(rule: Memory) -> str:
+    return rule.text.partition(_IN_REPLY)[0]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z][\w-]*(?<!-)", text.lower(), re.ASCII))
+
+
+def _subject(text: str) -> set[str]:
+    return content_terms(text) - content_terms(_SAYS_HOW)
+
+
+def _stances(text: str) -> tuple[set[str], set[str]]:
+    """The terms that an instruction is for, and those that it is against."""
+    sides: tuple[set[str], set[str]] = (set(), set())
+    for clause, forbids in clauses(text):
+        sides[forbids].update(_subject(clause))
+    return sides[0] - sides[1], sides[1] - sides[0]
+
+
+def _tools(text: str) -> tuple[set[str], set[str]]:
+    """The same for the tools that it names. To be for one is to be against its rivals."""
+    sides: tuple[set[str], set[str]] = (set(), set())
+    for clause, forbids in clauses(text):
+        sides[forbids].update(tool for group in commands.RIVALS for tool in group & _words(clause))
+    rivals = {tool for group in commands.RIVALS if group & sides[0] for tool in group}
+    return sides[0] - sides[1], sides[1] | (rivals - sides[0])
+
+
+def _repeats(text: str, rule: Memory) -> bool:
+    said, own = text.partition(_IN_REPLY)[0], _own_words(rule)
+    if not (_subject(said) and _subject(own)):
+        return canonical(text) == canonical(rule.text)
+    return (
+        any(
+            ours and overlap(ours, theirs) >= _SAME_RULE
+            for ours, theirs in zip(
+                _stances(sentences(said)[0]), _stances(sentences(own)[0]), strict=True
+            )
+        )
+        and _subject(said) - _subject(rule.text) <= _stances(said)[1] | _tools(own)[1]
+        and (_stances(said)[1] <= _subject(rule.text) | _tools(own)[1])
+    )
+
+
+def _reverses(said: Instruction, rule: Memory) -> bool:
+    """Both are then shown, the later first, so a wrong guess hides nothing."""
+    own = _own_words(rule)
+    if _tools(said.text)[0] & _tools(own)[1] or _tools(said.text)[1] & _tools(own)[0]:
+        return True
+    (wanted, unwanted), (allowed, banned) = _stances(said.text), _stances(own)
+    if said.only_permits:
+        wanted, unwanted = wanted | unwanted, allowed if unwanted else set()
+    return any(
+        theirs and len(ours & theirs) > min(len(ours), len(theirs), 3) / 2 - said.only_permits / 4
+        for ours, theirs in ((wanted, banned), (unwanted, allowed))
+    )
+
+
+def bearing_on(rules: Iterable[Memory], run: Sequence[str], files: Sequence[str]) -> list[Memory]:
+    """The rules that name one of these commands or files."""
+    steps = [
+        commands.bare(step)
+        for each in run
+        if not commands.only_looks(each)
+        for step in commands.steps(each)
+    ]
+    names = {name for file in files for name in re.split(r"[/\\]", file.lower()) if name}
+    return [
+        rule
+        for rule in rules
+        if any(_bears_on_step(rule, step) for step in steps if step) or _bears_on_files(rule, names)
+    ]
+
+
+def _bears_on_step(rule: Memory, step: list[str]) -> bool:
+    own, _, context = rule.text.partition(_IN_REPLY)
+    wanted, unwanted = _tools(own)
+    program, *chosen = commands.form_of(step).lower().split()
+    program = program.rpartition("/")[2]
+    if program in unwanted or (chosen[-1:] and chosen[-1] in unwanted):
+        return True
+    flags = [word.lstrip("-").partition("=")[0] for word in step if word.startswith("--")]
+    # The program alone counts if the rule says no more of it: "never use sudo", not "git push".
+    alone = not re.search(
+        rf"\b{re.escape(program)} (?:-|(?!(?:for|in|to|or|and|on|without|here|from|with)\b)[a-z])",
+        own.lower(),
+    )
+    named = {*chosen, *flags, *([program] if alone else ())} - wanted
+    spoken = _words(own) | {re.sub(r"(.)\1?ing$", r"\1", word) for word in _words(own)}
+    if any(_subject(word) for word in named & spoken):
+        return True
+    # "Don't ever do that" names nothing itself.
+    refused = commands.form_of(commands.main_step(context.strip('"`)')))
+    return (
+        bool(context)
+        and not wanted
+        and has_cue("forbids", own.lower())
+        and refused == commands.form_of(step)
+    )
+
+
+def _bears_on_files(rule: Memory, names: set[str]) -> bool:
+    words = set(re.findall(r"[\w.-]*\w", rule.text.lower(), re.ASCII))
+    words |= {word.removesuffix("s") for word in words}
+    parts = {part for name in names for part in (name, name.partition(".")[0])} - _COMMON_FOLDERS
+    return any(
+        len(part) > 2 and not words.isdisjoint((part, part.removesuffix("s"))) for part in parts
+    )
+
+
+def forget_rules_from(edits: Edits, turn: str) -> None:
+    """A prompt that was taken back takes its rules along."""
+    links = edits.writer.ledger(ledger.QUOTE, about=[turn])
+    for rule in filter(is_rule, edits.find_many([link.about[0] for link in links])):
+        edits.change(rule, "forgotten", state="forgotten")
+
+
+def announcements(engine: Engine) -> list[str]:
+    """A word on the rules that the user has not been told of. Each comes once."""
+
+    def take(writer: Writer) -> list[Memory]:
+        entries = writer.ledger(ledger.NEW_RULE)
+        writer.delete_ledger(entries)
+        return [m for m in writer.get([e.key for e in entries]).values() if m.state == "live"]
+
+    if engine.read_only or not engine.store.read(lambda reader: reader.ledger(ledger.NEW_RULE)):
+        return []
+    try:
+        rules = engine.store.write(take, durable=False)
+    except StoreError:
+        return []  # it is locked, so they stay untold until the next time
+    if len(rules) > _MOST_ANNOUNCED:
+        return [f"Dreamwell keeps {counted(len(rules), 'new rule')}; `dreamwell rules` lists them."]
+    return [
+        f"Dreamwell keeps a new rule{' for all projects' * (each.scope == GLOBAL)}: "
+        f'"{one_line(_own_words(each), 200)}" `dreamwell forget {each.id}` drops it.'
+        for each in rules
+    ]

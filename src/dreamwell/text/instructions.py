@@ -1,0 +1,177 @@
+"""Finding the standing instructions in what a user typed, such as "never commit to main".
+
+A wrong rule is repeated in every briefing, so when in doubt there is none.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from dreamwell.text.passages import sentences
+from dreamwell.text.traits import asks
+from dreamwell.text.words.instructions import LANGUAGES
+
+_LONGEST_SENTENCE = 300
+_LONGEST_TYPED = 700  # characters; of more, only the two ends are taken for the user's own
+_LONGEST_REASON = 160
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)|<(\w[\w-]*)>.*?</\1>|\"\"\".*?\"\"\"", re.DOTALL)
+_QUOTED = re.compile(r'"[^"\n]{12,}"|“[^”\n]+”|«[^»\n]+»|「[^」\n]{8,}」|`[^`\n]*`')
+_PASTED_LINE = re.compile(r"^(?:\s{2,}(?![-*•\d])|\t|[>#$|+]|//|/\*|\[|\w+(?:Error|Warning)\b)")
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
+_LEADS_RULES = re.compile(
+    r"rules?\b|remember|from now|going forward|in future|my preferences|규칙|правил|规则|ルール|regla|regel"
+)
+_CITES = re.compile(r"\b(?:says?|their|his|her|pasted?|from the|docs?|readme|page|file|guide)\b")
+
+
+class Instruction(NamedTuple):
+    text: str
+    """The user's own words."""
+    needs_context: bool
+    for_a_while: bool
+    everywhere: bool
+    only_permits: bool
+    """It lifts a rule if there is one on its subject, and is nothing otherwise."""
+
+
+def instructions_in(turn: str, *, refuses: bool = False) -> list[Instruction]:
+    """`refuses` says that the words are the reason for refusing a tool call."""
+    lines = list(_typed_lines(turn))
+    parts = [(each, listed) for line, listed in lines for each in sentences(line) if each.strip()]
+    sets_a_task = any(_is_task(each) for each, listed in parts if not listed)
+    found = []
+    for line, listed in lines:
+        for run, only_permits in _runs(sentences(line), listed, sets_a_task and not refuses):
+            text = ("" if run[0].endswith(("。", "！")) else " ").join(run)
+            plain = _plain(text)
+            objects = refuses or _opening("objects").match(_plain(line)) is not None
+            found.append(
+                Instruction(
+                    text,
+                    needs_context=objects or has_cue("points_back", _plain(run[0])),
+                    for_a_while=has_cue("for_a_while", plain),
+                    everywhere=has_cue("everywhere", _plain(turn if listed else text)),
+                    only_permits=only_permits,
+                )
+            )
+    return found
+
+
+def has_cue(name: str, text: str) -> bool:
+    return _pattern(name).search(text) is not None
+
+
+def clauses(text: str) -> Iterator[tuple[str, bool]]:
+    """The parts of an instruction in lower case, each with whether it forbids what it names."""
+    cuts = r"[.;!,] |[。，、；]|\s(?=(?:but|not|never|instead of|rather than|statt|вместо)\b)|(?<=말고)"
+    for part in re.split(
+        cuts + r"|(?<=ではなく)|(?=而不是)", _bare(text.lower().replace("’", "'"))
+    ):
+        yield part, has_cue("forbids", part)
+
+
+def _typed_lines(turn: str) -> Iterator[tuple[str, bool]]:
+    """The lines that were not pasted, each with whether it is in a list of rules."""
+    text = _CODE_BLOCK.sub("\n\n", turn).strip()
+    paragraphs = re.split(r"\n\s*\n", text)
+    if len(text) > _LONGEST_TYPED and not _leads_rules(text.partition("\n")[0]):
+        ends = dict.fromkeys([paragraphs[0], paragraphs[-1]])
+        introduces = any(line.rstrip().endswith((":", "：")) for line in text.splitlines()[:3])
+        paragraphs = [each for each in ends if len(each) <= _LONGEST_TYPED][: 2 - introduces]
+    lead = ""
+    for paragraph in paragraphs:
+        lines = paragraph.splitlines()
+        for line in lines:
+            listed = _leads_rules(lead) and _BULLET.match(line) is not None
+            if (not lead or _leads_rules(lead)) and not _PASTED_LINE.match(line):
+                yield _BULLET.sub("", line).strip(), listed
+            if not lead and line.rstrip().endswith((":", "：")):
+                lead = line  # what follows it is pasted, unless it announces rules
+        if lines and lead != lines[-1] and paragraph is not paragraphs[-1]:
+            lead = "" if len(paragraphs) <= 3 and len(paragraphs[-1].splitlines()) == 1 else lead
+
+
+def _leads_rules(line: str) -> bool:
+    plain = line.lower().rstrip()
+    return plain.endswith((":", "：")) and bool(
+        _LEADS_RULES.search(plain) and not _CITES.search(plain)
+    )
+
+
+def _runs(parts: list[str], listed: bool, in_a_task: bool) -> Iterator[tuple[list[str], bool]]:
+    """Each instruction's sentences, with the reasons that follow, and whether it only permits."""
+    run: list[str] = []
+    for sentence in filter(None, map(str.strip, parts)):
+        if listed or _instructs(sentence, in_a_task):
+            run.append(sentence)
+        elif (
+            run and len(sentence) <= _LONGEST_REASON and not (_is_task(sentence) or asks(sentence))
+        ):
+            run.append(sentence)
+        else:
+            yield from [(run, False)] if run else ()
+            run, plain = [], _plain(sentence)
+            if (
+                len(sentence) <= _LONGEST_SENTENCE
+                and not asks(sentence)
+                and has_cue("permits", plain)
+            ):
+                yield [sentence], True
+    yield from [(run, False)] if run else ()
+
+
+def _instructs(sentence: str, in_a_task: bool) -> bool:
+    plain = _bare(_plain(sentence))
+    if len(sentence) > _LONGEST_SENTENCE or sentence.endswith((":", "：")):
+        return False
+    if has_cue("remarks", plain) or (asks(sentence) and "how many times" not in plain):
+        return False
+    if has_cue("stands", plain):
+        return not _is_task(sentence) or not re.search(
+            r"\b(?:so|that|to|and) (?:always|never)", plain
+        )
+    lasts_a_while = has_cue("for_a_while", plain)
+    plain = _bare(_pattern("for_a_while").sub("", plain, count=1).lstrip(" ,，、"))
+    if not has_cue("instructs", plain):
+        return False
+    if has_cue("everywhere", plain):
+        return True
+    first_clause = re.split(r"[,，;—]| because | since ", plain)[0]
+    return not has_cue("for_the_task", first_clause) and not (
+        in_a_task and not _is_custom(plain, lasts_a_while)
+    )
+
+
+def _is_custom(plain: str, lasts_a_while: bool) -> bool:
+    """Whether it tells how things are done here, which no task at hand limits."""
+    return not lasts_a_while and re.match(r"we |wir |мы |우리|我们|うち|usamos", plain) is not None
+
+
+def _is_task(sentence: str) -> bool:
+    plain = _bare(_plain(sentence))
+    is_rule = has_cue("instructs", plain) or (
+        has_cue("stands", plain)
+        and not plain.startswith(("fix", "make the", "change", "implement", "refactor"))
+    )
+    return has_cue("task", plain) and not is_rule
+
+
+def _plain(text: str) -> str:
+    """In lower case, with a word in the place of what it quotes."""
+    return _QUOTED.sub("`x`", text.lower().replace("’", "'")).strip()
+
+
+def _bare(plain: str) -> str:
+    return _opening("opening", "objects").sub("", plain.lstrip("¡"), count=1)
+
+
+@cache
+def _opening(*names: str) -> re.Pattern[str]:
+    words = "|".join(getattr(cues, name) for cues in LANGUAGES for name in names)
+    return re.compile(rf"\A(?:(?:{words})[\s,.!:;—–，。、！-]+)+(?=\S)")
+
+
+@cache
+def _pattern(name: str) -> re.Pattern[str]:
+    return re.compile("|".join(getattr(cues, name) for cues in LANGUAGES))
