@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from re import findall
 from typing import NamedTuple
 
 from dreamwell.agents.repairs import Repair
@@ -39,9 +38,8 @@ class Fix(NamedTuple):
 
     @property
     def is_risky(self) -> bool:
-        return any(
-            map(commands.is_risky, self.lesson.steps + findall(r"`([^`]+)", self.lesson.strategy))
-        )
+        quoted = commands.quotes_a_risky_command(self.lesson.strategy)
+        return quoted or any(map(commands.is_risky, self.lesson.steps))
 
     def line(self, zone: tzinfo, lead: str = "for this error") -> str:
         """It leaves the error out: what a tool printed is matched, and never passed on."""

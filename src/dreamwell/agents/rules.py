@@ -92,7 +92,7 @@ def _context(said: Instruction, turn: Memory, answered: Memory | None) -> tuple[
     subject |= {tool for group in commands.RIVALS if group & _words(said.text) for tool in group}
     parts = [each for each in sentences(answered.text[-2000:]) if each.strip()]
     best = max(parts, key=lambda each: len(subject & (content_terms(each) | _words(each))))
-    code = [each for each in re.findall(r"`[^`]+ [^`]+`", best) if subject & _words(each)]
+    code = [each for each in best.split("`")[1::2] if " " in each and subject & _words(each)]
     return one_line(code[0] if code else best, _LONGEST_CONTEXT), [answered.id]
 
 

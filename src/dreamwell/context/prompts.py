@@ -6,7 +6,7 @@ from dreamwell.context.notes import without_notes
 from dreamwell.text.chatter import content_terms, subjects_of
 from dreamwell.text.passages import sentences
 from dreamwell.text.traits import asks, asks_memory, is_personal
-from dreamwell.text.words import pattern
+from dreamwell.text.words import each, pattern
 
 _LONGEST_READ = 100_000
 _LONGEST_QUERY = 3000
@@ -33,13 +33,13 @@ def queries_for(prompt: str) -> list[str]:
     pieces = list(dict.fromkeys(filter(None, map(str.strip, sentences(prompt)))))
     if len(pieces) < 2:
         return [whole]
-    typed = [each for each in pieces if _looks_typed(each)]
+    typed = list(filter(_looks_typed, pieces))
     pasted = len(typed) < len(pieces) / 2
     if len(prompt) > _SHORT_PROMPT and not pasted:
         return [whole]  # prose, which is about one thing
     # Questions first, and then what stands at either end, where people write.
     order = sorted(enumerate(typed), key=lambda e: (not asks(e[1]), min(e[0], len(typed) - e[0])))
-    asking = (each for _, each in order[: 4 * _MOST_SENTENCES] if _has_subject(each))
+    asking = (part for _, part in order[: 4 * _MOST_SENTENCES] if _has_subject(part))
     return [whole, *list(asking)[:_MOST_SENTENCES]]
 
 
@@ -51,8 +51,8 @@ def _looks_typed(sentence: str) -> bool:
 
 def _has_subject(text: str) -> bool:
     """Some questions have no telling word: "where do I work?", "what is on today?"."""
-    if content_terms(text):
-        return True
+    if terms := content_terms(text):
+        return asks(text) or not terms <= content_terms(" ".join(each("CHORES")))
     when = re.search(pattern("RELATIVE"), text.lower())
     return asks_memory(text) and bool(when or (is_personal(text) and subjects_of(text)))
 

@@ -12,6 +12,7 @@ from dreamwell.records import Hit, Memory, types_with
 from dreamwell.results import Candidate
 from dreamwell.store.filters import Filter, Scopes
 from dreamwell.text.chatter import subjects_of
+from dreamwell.text.commands import quotes_a_risky_command
 from dreamwell.text.passages import passage
 from dreamwell.text.traits import asks, asks_memory, is_about_user, is_narration, tells_of_change
 
@@ -23,6 +24,7 @@ _FOR_A_PART = 0.6
 """One sentence of a longer prompt is more often taken out of its context."""
 
 _CANDIDATES = 20
+_READ = 4000
 _USUAL_SETTING, _STRICTEST_SETTING = 0.6, 0.95
 _SAME_MATTER = 0.5
 _NOT_SPEAKERS = ("system", "developer", "tool")
@@ -67,6 +69,8 @@ def relevant(
         for hit in result:
             if _lacks_its_ending(hit):
                 judge.hold_back(hit, "its exchange came to no end")
+            elif _ended_riskily(hit) and not asks(query):
+                judge.hold_back(hit, "it ended in a command that destroys or skips a check")
             else:
                 found.setdefault(f"{hit.memory.id} {hit.memory.said_at}", hit)
     given = {hit.memory.id for hit in found.values()}
@@ -112,6 +116,12 @@ def _lacks_its_ending(hit: Hit) -> bool:
         return False
     asked = hit.exchange.asked
     return asked is None or asks(asked.text) or hit.exchange.answered
+
+
+def _ended_riskily(hit: Hit) -> bool:
+    """With the user's objection to it, that is worth telling. Alone it would read as advice."""
+    ended = hit.exchange.ended if isinstance(hit, TurnHit) and hit.exchange else None
+    return bool(ended and not hit.later and quotes_a_risky_command(ended.text[:_READ]))
 
 
 def _scaled(chance: float, setting: float) -> float:

@@ -11,6 +11,7 @@ _WORD = re.compile(r"""&&|\|\|?|[;\n]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\d?>&\d|[^\s;
 _JOINS = ("&&", "||", "|", ";")
 _ASSIGNMENT = re.compile(r"\w+=")
 _SUBCOMMAND = re.compile(r"[a-z][a-z:_-]*")
+_COMMAND_LINE = re.compile(r"[\w./=-]+(?: [^(){}\n]*)?")
 _WRITERS = ("echo", "printf")
 _LOOKS = frozenset(
     """ls pwd cd cat head tail less grep rg find fd which whereis type echo printf wc file stat tree
@@ -71,8 +72,8 @@ def forms(command: str) -> list[str]:
     """A short name for each step whose failure would fail the whole, such as `npm test`."""
     found: list[str] = []
     for words, join in _joined(command):
-        if join == "|":
-            continue
+        if join == "|" or words[-1] in ("--version", "--help"):
+            continue  # its exit code is lost, or says nothing of real work
         found = [] if join in (";", "||") else [*found, form_of(words)]
     return list(dict.fromkeys(filter(None, found)))
 
@@ -111,6 +112,12 @@ def _looks(step: list[str]) -> bool:
 def is_risky(command: str) -> bool:
     """Whether it destroys something or skips a check."""
     return _DESTROYS_OR_SKIPS.search(command) is not None
+
+
+def quotes_a_risky_command(text: str) -> bool:
+    """Prose has commands in backticks. A lone word there, such as `delete`, is a name."""
+    quoted = (each for each in text.split("`")[1::2] if " " in each or each.startswith("--"))
+    return any(is_risky(each) for each in quoted if _COMMAND_LINE.fullmatch(each))
 
 
 def is_retry(failed: str, later: str) -> bool:

@@ -6,6 +6,7 @@ A language file may leave out any list. Words are separated by spaces, and group
 |---|---|
 | `STOP_WORDS` | Function words. They are not indexed, and they tell languages apart |
 | `CHATTER` | Assent, thanks, and the words of any request, which say nothing of its subject |
+| `CHORES` | Words for the routine of any project. A request of only these needs no notes |
 | `VAGUE` | Words that make no topic label |
 | `TYPE_CUES` | For each type, a pattern that suggests it. The first type with a match wins |
 | `FIRST_PERSON`, `SECOND_PERSON`, `SAYS_WHEN` | Patterns for a text's traits, for ranking |

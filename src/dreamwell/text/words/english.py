@@ -30,6 +30,8 @@ CHATTER = """ok okay k yes yeah yep yup no nope not sure right fine good great n
     off over same else instead actually really much lot bit little better quick quickly maybe never
     mind sense mean understand understood exactly correct agree lgtm job code file line happen shall
     don't doesn't didn't isn't can't won't wasn't aren't welcome ready later today"""
+CHORES = """commit push pull pr open merge rebase squash stash branch main master diff review lint
+    linter format type typecheck build compile warning failing pass green ci changes clean up"""
 VAGUE = """not no yes one two also like get got use uses used really much many thanks thank great
     good sure new make way well even ever every always never now up out over own lot know think"""
 CLITICS = "s t d m re ve ll"
