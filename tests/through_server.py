@@ -24,7 +24,9 @@ OWNER = "the-owners-own-long-secret"
 
 _METHODS = {name for name, _ in inspect.getmembers(Dreamwell, inspect.isfunction) if name[0] != "_"}
 LOCAL_ONLY = _METHODS - SERVED - {*IN_PARTS, "scoped", "in_zone", "close"}
-_STAYS_HERE = re.compile(rf"\.({'|'.join(LOCAL_ONLY)}|upkeep)\(|\._engine|\.settings|\.location")
+_STAYS_HERE = re.compile(
+    rf'\.({"|".join(LOCAL_ONLY)}|upkeep)\(|\._engine|\.settings|monkeypatch|"compact"'
+)
 
 
 @contextmanager
@@ -69,7 +71,7 @@ def served_at(well):
 
 def pytest_generate_tests(metafunc):
     needs = set(metafunc.fixturenames)
-    about_calls = "open_well" in needs and needs.isdisjoint({"shell", "path", "monkeypatch"})
+    about_calls = "open_well" in needs and needs.isdisjoint({"shell", "path"})
     if about_calls and not _STAYS_HERE.search(inspect.getsource(metafunc.function)):
         remote = pytest.param("server", marks=pytest.mark.slow)
         metafunc.parametrize("door", ["library", remote])

@@ -229,3 +229,8 @@ class AsyncDreamwell:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+
+def plain_well(well: Dreamwell | AsyncDreamwell) -> Dreamwell:
+    """The store behind either twin, for an adapter that takes both."""
+    return well.well if isinstance(well, AsyncDreamwell) else well

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import random
 import runpy
@@ -7,11 +8,12 @@ from pathlib import Path
 from threading import Thread
 
 import pytest
+from anthropic import AsyncAnthropic
 from anthropic.lib.tools import ToolError
 from anthropic.tools.memory import BetaLocalFilesystemMemoryTool
 from support import texts
 
-from dreamwell.integrations.anthropic import DreamwellMemoryTool
+from dreamwell.integrations.anthropic import AsyncDreamwellMemoryTool, DreamwellMemoryTool
 
 EXAMPLE = str(Path(__file__).parents[2] / "examples/anthropic_memory_tool.py")
 FILES = ["/memories/a.md", "/memories/b.md", "/memories/d/c.md"]
@@ -104,8 +106,9 @@ def test_what_is_refused_changes_nothing(well, command):
     assert (reply(tool, command), texts(well.list())) == ("refused", ["kept"])
 
 
-@pytest.mark.parametrize("through_the_sdk", [False, True])
-def test_the_example(monkeypatch, capsys, through_the_sdk):
+@pytest.fixture
+def requests(monkeypatch):
+    """What a stand-in for Claude is sent. It has the tool create a file, and then answers."""
     note = {
         "command": "create",
         "path": "/memories/health.md",
@@ -140,13 +143,34 @@ def test_the_example(monkeypatch, capsys, through_the_sdk):
         monkeypatch.delenv("ANTHROPIC_AUTH_TOKEN", raising=False)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setenv("DREAMWELL_MODEL", "none")
-        monkeypatch.setattr(sys, "argv", [EXAMPLE, *["a-model"] * through_the_sdk])
-        runpy.run_path(EXAMPLE)
+        yield requests
         server.shutdown()
 
+
+@pytest.mark.parametrize("through_the_sdk", [False, True])
+def test_the_example(monkeypatch, capsys, requests, through_the_sdk):
+    monkeypatch.setenv("DREAMWELL_MODEL", "none")
+    monkeypatch.setattr(sys, "argv", [EXAMPLE, *["a-model"] * through_the_sdk])
+    runpy.run_path(EXAMPLE)
     assert "Recalled /memories/health.md: Ana is allergic to peanuts." in capsys.readouterr().out
     assert len(requests) == 2 * through_the_sdk
     if through_the_sdk:
         assert requests[0]["tools"] == [{"type": "memory_20250818", "name": "memory"}]
         assert "File created successfully" in json.dumps(requests[1])
+
+
+def test_the_async_client(well, requests):
+    async def main():
+        tool, asked = AsyncDreamwellMemoryTool(well), [{"role": "user", "content": "Note it"}]
+        async with AsyncAnthropic() as client:
+            runner = client.beta.messages.tool_runner(
+                model="a-model", max_tokens=99, tools=[tool], messages=asked
+            )
+            await runner.until_done()
+        assert "peanuts" in await tool.call({"command": "view", "path": "/memories/health.md"})
+        with pytest.raises(ToolError, match="inside /memories"):
+            await tool.call({"command": "view", "path": "/etc"})
+        await tool.clear_all_memory()
+
+    asyncio.run(main())
+    assert "File created successfully" in json.dumps(requests[1]) and not texts(well.list())

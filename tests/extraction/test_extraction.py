@@ -167,6 +167,21 @@ def test_it_erases_nothing_and_leaves_what_the_owner_keeps(well, llm, clock):
     assert [(c.older, c.newer.text) for c in well.conflicts()] == [(pinned, BERLIN["text"])]
 
 
+def test_a_model_in_two_minds_hides_nothing(well, llm, clock):
+    well.remember(LISBON["text"], scope="ana")
+    clock.advance(days=1)
+    say(well, "We moved to Berlin")
+    llm.replies = [[BERLIN | {"action": "add"}]]
+    run = well.extract()
+    [conflict] = well.conflicts()
+    assert not run.replaced and texts([conflict.older, conflict.newer]) == [
+        LISBON["text"],
+        BERLIN["text"],
+    ]
+    well.undo(run.id)
+    assert not well.conflicts()
+
+
 def test_an_old_turn_goes_into_the_history_and_a_later_one_wins(well, llm, clock):
     well.remember("The user lives in Oslo", scope="ana")
     old = {"role": "user", "content": "I live in Lisbon", "created_at": clock.ago(days=300)}

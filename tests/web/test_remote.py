@@ -2,9 +2,12 @@
 
 import asyncio
 import inspect
+import subprocess
+import sys
 import threading
 import time
 from datetime import datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import httpx2
@@ -74,6 +77,12 @@ def test_every_kind_of_result_comes_back_as_it_was(hybrid, clock):
         assert here and here == there and type(here) is type(there), name
     assert list(remote.dream_changes(dream.id)) == list(hybrid.dream_changes(dream.id))
     assert remote.undo().id == dream.id
+
+
+def test_the_contract_suite_goes_through_a_server():
+    file = Path(__file__).parents[1] / "core" / "test_many.py"
+    command = [sys.executable, "-m", "pytest", "--collect-only", "-q", "-m", "slow", file]
+    assert "server]" in subprocess.check_output(command, text=True)
 
 
 def test_no_served_call_takes_a_model_or_needs_a_path():

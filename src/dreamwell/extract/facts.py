@@ -74,7 +74,8 @@ def _store(edits: Edits, turn: Memory, claim: Claim, stored: Stored) -> None:
         return
     changes = []
     if (fact := _namesake(edits, fields["text"], turn, stored)) is None:
-        if old and old.said_at > turn.said_at:  # from the backlog: what is there is the later word
+        # From the backlog: what is there is the later word.
+        if old and claim.is_sure and old.said_at > turn.said_at:
             fields |= {"state": "superseded", "replaced_by": old.id, "updated_at": edits.now}
         upserter = Upserter(edits, [], turn.scope, dedupe=False, importing=False)
         stored.added.append(fact := upserter.upsert(draft_of(fields, masking=False))[1])
@@ -83,7 +84,7 @@ def _store(edits: Edits, turn: Memory, claim: Claim, stored: Stored) -> None:
             Change("extracted", fact.id, fact.scope, "the user said so", turn.id, {}, left)
         )
     if old and fact.state == "live" and old.said_at <= turn.said_at:
-        changes += _retire(edits, old, fact, stored)
+        changes += _retire(edits, old, fact, stored, is_sure=claim.is_sure)
     if changes:
         stored.steps.append(Step(tuple(changes)))
 
@@ -134,9 +135,12 @@ def _namesake(edits: Edits, text: str, turn: Memory, stored: Stored) -> Memory |
     return None
 
 
-def _retire(edits: Edits, old: Memory, fact: Memory, stored: Stored) -> list[Change]:
+def _retire(
+    edits: Edits, old: Memory, fact: Memory, stored: Stored, *, is_sure: bool
+) -> list[Change]:
     reason = "the user has said otherwise since"
-    if old.key or old.pinned:  # its owner keeps it on purpose, so both stand until they choose
+    # Nothing is hidden on a guess, nor what its owner keeps on purpose. Both stand, with dates.
+    if old.key or old.pinned or not is_sure:
         pair = (old.id, fact.id)
         key = ledger.pair_key(pair)
         edits.note(LedgerEntry(ledger.CONFLICT, old.scope, key, {"reason": reason}, pair))

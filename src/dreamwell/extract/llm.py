@@ -14,7 +14,6 @@ from dreamwell.awaiting import awaited
 from dreamwell.embed.http import api_address, checked_key, client_for, key_headers, post
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, ModelError, log
-from dreamwell.extract.prompt import SCHEMA
 from dreamwell.settings.tables import LlmSettings
 from dreamwell.text.secrets import mask
 
@@ -43,14 +42,17 @@ class Unavailable(ModelError):
         self.wait = wait
 
 
-def ask(engine: Engine, prompt: str) -> Answer:
+def ask(engine: Engine, prompt: str, schema: dict[str, Any]) -> Answer:
+    """Only an endpoint is given the `schema`. The prompt says the same in words."""
     settings = engine.settings.llm
     if engine.llm:
         return _ask_function(engine.llm, prompt, settings.timeout_secs)
     if settings.endpoint and settings.command:
         raise Unavailable("Both memory.llm.endpoint and memory.llm.command are set; keep one.")
     try:
-        return (_ask_endpoint if settings.endpoint else _ask_command)(settings, prompt)
+        if settings.endpoint:
+            return _ask_endpoint(settings, prompt, schema)
+        return _ask_command(settings, prompt)
     except InvalidInput as error:
         raise Unavailable(str(error)) from None
 
@@ -116,16 +118,16 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
         process.kill()
 
 
-def _ask_endpoint(settings: LlmSettings, prompt: str) -> Answer:
+def _ask_endpoint(settings: LlmSettings, prompt: str, schema: dict[str, Any]) -> Answer:
     import httpx2
 
     url, host = api_address(settings.endpoint, "/chat/completions", "memory.llm.endpoint")
     name, key = f"The LLM at {host}", _key(settings)
-    schema = {"name": "facts", "strict": True, "schema": SCHEMA}
+    form = {"name": "facts", "strict": True, "schema": schema}
     request: dict[str, Any] = {
         "model": settings.model,
         "messages": [{"role": "user", "content": prompt}],
-        "response_format": {"type": "json_schema", "json_schema": schema},
+        "response_format": {"type": "json_schema", "json_schema": form},
         "max_tokens": settings.reply_tokens,
         "temperature": 0,
     }

@@ -19,6 +19,7 @@ from dreamwell.write.messages import MACHINE_ROLES
 LONGEST_TURN = 6000
 _LONGEST_OTHER = 600
 _LONGEST_FACT = 2000
+_BYTES_A_FACT = 12  # as in a list: "Mia, Zoe and Tom"
 _ASSISTANTS = ("assistant", "ai", "model", "bot", "agent")
 _TYPES = ("user_profile", "preference", "decision", "episode", "fact")
 
@@ -39,7 +40,12 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, **closed}
 
 
-SCHEMA = _object({"facts": {"type": "array", "items": _object(_FACT)}})
+def schema_for(turns: Sequence[Memory]) -> dict[str, Any]:
+    """A small model may repeat itself without end. With a bound, its reply is still whole."""
+    length = sum(len(shown(turn).encode()) for turn in turns if role_of(turn) == "user")
+    most = 1 + length // _BYTES_A_FACT
+    return _object({"facts": {"type": "array", "items": _object(_FACT), "maxItems": most}})
+
 
 _TASK = """\
 You keep an assistant's long-term memory. From the conversation below, note what the user says \
@@ -56,7 +62,26 @@ by name if you know it, and otherwise "the user". Write dates in place of words 
 - "date": the day when it happened or began, as YYYY-MM-DD, or null if that is not said.
 - "action": "update" if it makes a known fact untrue, "nothing" if a known fact says the same, \
 and otherwise "add". Two facts that can both be true are no update.
-- "updates": for an update, the number of the known fact; otherwise null."""
+- "updates": for an update, the number of the known fact; otherwise null.
+
+Two examples, about someone else.
+
+Known facts:
+1. [2019-02-04 Mon] "The user is learning Welsh."
+Conversation:
+[2019-03-01 Fri] user: "Oh, and my aunt keeps bees. What is a good gift?"
+Reply: {"facts": [{"quote": "my aunt keeps bees", "text": "The user's aunt keeps bees.", \
+"subject": "aunt", "type": "fact", "date": null, "action": "add", "updates": null}]}
+
+Known facts:
+1. [2019-02-04 Mon] "The user is learning Welsh."
+Conversation:
+[2019-03-09 Sat] user: "Yesterday I gave up Welsh for Greek."
+Reply: {"facts": [{"quote": "I gave up Welsh for Greek", "text": "The user is learning Greek, and \
+no longer Welsh.", "subject": "language", "type": "user_profile", "date": "2019-03-08", "action": \
+"update", "updates": 1}]}
+
+Now the real one."""
 
 
 class Claim(NamedTuple):
@@ -68,6 +93,8 @@ class Claim(NamedTuple):
     subject: str | None
     date: str | None
     updates: Memory | None
+    is_sure: bool
+    """False if the model named a fact to update, and yet said "add"."""
 
 
 def role_of(turn: Memory) -> str | None:
@@ -142,7 +169,8 @@ def _claim(item: dict[str, Any], known: Sequence[Memory]) -> Claim | None:
         item["type"] if item.get("type") in STATEMENTS else None,
         subject.strip().lower()[:100] or None,
         _day(item.get("date")),
-        numbered.get(str(item.get("updates"))) if action == "update" else None,
+        numbered.get(str(item.get("updates"))),
+        action == "update",
     )
 
 

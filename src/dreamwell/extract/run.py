@@ -17,7 +17,15 @@ from dreamwell.errors import InvalidInput, ModelError
 from dreamwell.extract import queue
 from dreamwell.extract.facts import Stored, owner_of, related_facts, store_claims
 from dreamwell.extract.llm import Unavailable, ask
-from dreamwell.extract.prompt import LONGEST_TURN, Claim, prompt_for, read_claims, role_of, shown
+from dreamwell.extract.prompt import (
+    LONGEST_TURN,
+    Claim,
+    prompt_for,
+    read_claims,
+    role_of,
+    schema_for,
+    shown,
+)
 from dreamwell.extract.usage import OverTheLimit, Reservation
 from dreamwell.ids import new_id
 from dreamwell.progress import progress
@@ -172,7 +180,7 @@ class _Run:
         tokens = tokens_in(prompt)
         reservation = Reservation(engine, tokens + self._settings.reply_tokens)
         try:
-            answer = ask(engine, prompt)
+            answer = ask(engine, prompt, schema_for(turns))
             tokens = answer.tokens or tokens + tokens_in(answer.text)
         except Unavailable:
             tokens = 0

@@ -6,12 +6,19 @@ The replies keep the wording that the tool's documentation gives, since Claude i
 import threading
 from pathlib import PurePosixPath
 
-from dreamwell import Dreamwell, DreamwellError, Memory
+from dreamwell import AsyncDreamwell, Dreamwell, DreamwellError, Memory
+from dreamwell.aio import plain_well
+from dreamwell.awaiting import in_thread
 from dreamwell.checks import check_name
 from dreamwell.records import GLOBAL
 
 try:
-    from anthropic.lib.tools import BetaAbstractMemoryTool, BetaFunctionToolResultType, ToolError
+    from anthropic.lib.tools import (
+        BetaAbstractMemoryTool,
+        BetaAsyncAbstractMemoryTool,
+        BetaFunctionToolResultType,
+        ToolError,
+    )
     from anthropic.types import beta
 except ImportError as error:
     raise ImportError("This needs Anthropic's SDK: pip install 'dreamwell[anthropic]'.") from error
@@ -158,6 +165,28 @@ class DreamwellMemoryTool(BetaAbstractMemoryTool):
             metadata=metadata,
         )
         return _content(memory)
+
+
+class AsyncDreamwellMemoryTool(BetaAsyncAbstractMemoryTool):
+    """The same tool for the runner of `AsyncAnthropic`."""
+
+    def __init__(
+        self,
+        well: Dreamwell | AsyncDreamwell,
+        *,
+        scope: str | None = None,
+        cache_control: beta.BetaCacheControlEphemeralParam | None = None,
+    ) -> None:
+        super().__init__(cache_control=cache_control)
+        self._tool = DreamwellMemoryTool(plain_well(well), scope=scope)
+
+    async def _run(self, command: beta.BetaMemoryTool20250818Command) -> BetaFunctionToolResultType:
+        return await in_thread(lambda: self._tool.execute(command))
+
+    view = create = str_replace = insert = delete = rename = _run
+
+    async def clear_all_memory(self) -> str:
+        return await in_thread(self._tool.clear_all_memory)
 
 
 def _path(given: object) -> PurePosixPath:

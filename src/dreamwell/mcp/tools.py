@@ -225,7 +225,9 @@ TOOLS = {
             "limit": _INTEGER,
             "deep": _of("boolean", "Slower, finer ranking"),
             "metadata": _of("object"),
-            **dict.fromkeys(("session", "author", "state"), _STRING),
+            "tags_any": _STRINGS,
+            "pinned": _BOOLEAN,
+            **dict.fromkeys(("session", "author", "state", "source", "tier"), _STRING),
         },
     ),
     "context": Tool(
