@@ -651,12 +651,12 @@ class Dreamwell:
 
     def capturing(self, scope: str, on: bool | None = None) -> bool:
         """Whether `capture` keeps this scope's conversations. With `on`, that is switched first."""
-        from dreamwell.agents.switches import is_capturing, switch_capture
+        from dreamwell.agents.switches import captures, switch_capture
 
         checks.check_name("scope", scope)
         if on is not None:
             switch_capture(self._engine, scope, on=checks.check_flag("on", on))
-        return self._engine.store.read(lambda reader: is_capturing(reader, scope))
+        return captures(self._engine, scope)
 
     def capture_commands(self, on: bool | None = None) -> bool:
         """Whether `capture` also records commands. In a store from 0.1, `setup` switches it on."""

@@ -10,13 +10,18 @@ def is_capturing(reader: Reader, scope: str) -> bool:
     return all(ledger.read_marks(reader, ledger.CAPTURE_SWITCH, [hash_key(scope)]).values())
 
 
+def captures(engine: Engine, scope: str) -> bool:
+    """`is_capturing` in a transaction of its own, also from a scoped view."""
+    return engine.with_marks(scope).store.read(lambda reader: is_capturing(reader, scope))
+
+
 def records_commands(reader: Reader) -> bool:
     return all(ledger.read_marks(reader, ledger.COMMANDS_SWITCH, [""]).values())
 
 
 def switch_capture(engine: Engine, scope: str, *, on: bool) -> None:
     mark = ledger.mark(ledger.CAPTURE_SWITCH, hash_key(scope), on)
-    engine.store.write(lambda writer: writer.put_ledger([mark]))
+    engine.with_marks(scope).store.write(lambda writer: writer.put_ledger([mark]))
 
 
 def switch_commands(engine: Engine, *, on: bool) -> None:

@@ -7,7 +7,7 @@ from dreamwell.agents import handoff
 from dreamwell.agents.fixes import Fix, doomed, fixes_for
 from dreamwell.agents.rules import bearing_on, rules_in
 from dreamwell.agents.sessions import log_of
-from dreamwell.agents.switches import is_capturing
+from dreamwell.agents.switches import captures
 from dreamwell.checks import safe_repr
 from dreamwell.context.compose import Composer
 from dreamwell.context.prompts import readable
@@ -100,9 +100,7 @@ class _Teller:
         self._engine, self._scopes = composer.engine, composer.where.scopes
         self._read, self._allowed = self._engine.store.read, self._engine.settings.agents
         own = self._scopes[0] if self._scopes else None
-        self.is_on = not composer.is_narrowed and (
-            own is None or self._read(lambda reader: is_capturing(reader, own))
-        )
+        self.is_on = not composer.is_narrowed and (own is None or captures(self._engine, own))
         self._has_fixes = (
             self.is_on and self._allowed.fixes and self._engine.settings.learning.enabled
         )
