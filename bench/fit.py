@@ -34,9 +34,9 @@ from dreamwell.text.traits import NARRATION
 
 SIGNALS = {
     "RANKING": """keyword coverage vector time author asker length sitting window session
-        session_meaning answer opening personal dated substance question interim""",
+        session_meaning answer personal dated substance question interim""",
     "FOR_A_REQUEST": "asker",
-    "FOR_A_REPORT": "keyword best_of_session ends_of_session",
+    "FOR_A_REPORT": "keyword best_of_session",
 }
 COLUMNS = [(name, signal) for name, signals in SIGNALS.items() for signal in signals.split()]
 A_GOOD_HIT = {"keyword": 1, "coverage": 1, "vector": 3}  # scores 0.9, which sets the unit

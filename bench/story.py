@@ -33,7 +33,9 @@ def main():
     sessions = json.loads(options.story.read_text(encoding="utf-8"))
     with (
         tempfile.TemporaryDirectory() as folder,
-        Dreamwell(f"{folder}/m.db", model=model_named(options.model), config={}, clock=clock) as well,
+        Dreamwell(
+            f"{folder}/m.db", model=model_named(options.model), config={}, clock=clock
+        ) as well,
     ):
         for sitting in play(well, clock, Path(folder), sessions):
             for occasion, about, text in sitting.told:

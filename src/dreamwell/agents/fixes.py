@@ -79,38 +79,38 @@ def _founded(scope: str, session: str, repair: Repair, at: datetime, told: Memor
     strategy = "; ".join(done)
     if told and (room := _LONGEST_STRATEGY - len(strategy) - 4) > 40:
         strategy += '. "' + gist(told.text, f"{repair.signature} {strategy}", room) + '"'
-    added = [each.new.removesuffix(" &&") for each in repair.changes if each.new.endswith("&&")]
-    main = commands.main_step(repair.working)
-    program = commands.bare(main)[:1]
-    # Its arguments were for the task at hand, unless they are what has changed.
-    rest = [each for each in repair.changes if not ("&&" in "".join(each) or [each.new] == program)]
+    replaced = set(commands.forms(repair.failed)) - set(commands.forms(repair.working))
     metadata = {
         "strategy": strategy,
         "domain": FIX,
-        "steps": [
-            *repair.ran,
-            *added,
-            *([" ".join(main)] if rest else program * bool(repair.changes)),
-        ],
+        "steps": _steps(repair),
         "files": list(repair.edited),
-        "replaces": sorted(set(commands.forms(repair.failed)) - set(commands.forms(repair.working)))
-        * bool(repair.changes),
+        "replaces": sorted(replaced) if repair.changes else [],
     }
     memory = Memory(id=new_id(), text=repair.signature, type="lesson", created_at=at, updated_at=at)
     return replace(memory, scope=scope, key=_key(repair), session=session, metadata=metadata)
+
+
+def _steps(repair: Repair) -> list[str]:
+    """The commands that the fix would have an agent run."""
+    added = [each.new.removesuffix(" &&") for each in repair.changes if each.new.endswith("&&")]
+    if not repair.changes:
+        return [*repair.ran]
+    main = commands.main_step(repair.working)
+    program = commands.bare(main)[:1]
+    # Its arguments were for the task at hand, unless they are what has changed.
+    within = [each for each in repair.changes if "&&" not in each.old + each.new]
+    has_new_arguments = any([each.new] != program for each in within)
+    return [*repair.ran, *added, *([" ".join(main)] if has_new_arguments else program)]
 
 
 def _phrase(change: Change) -> str:
     old, new = change
     if new.endswith("&&"):
         return f"first run `{new.removesuffix(' &&')}`"
-    return (
-        f"use `{new}` in place of `{old}`"
-        if old and new
-        else f"add `{new}`"
-        if new
-        else f"drop `{old}`"
-    )
+    if old and new:
+        return f"use `{new}` in place of `{old}`"
+    return f"add `{new}`" if new else f"drop `{old}`"
 
 
 def fixes_for(engine: Engine, scopes: Scopes, text: str, *, typed: bool = False) -> list[Fix]:

@@ -93,7 +93,8 @@ class Troubles:
             self.open.remove(trouble)
         # Another error may only have come first, unless the command itself was mended.
         is_doubtful = outcome == "partial" and (repair.edited or repair.ran or _adds_a_step(repair))
-        return [repair] if any(repair[4:]) and not is_doubtful else []
+        did_something = repair.changes or repair.ran or repair.edited
+        return [repair] if did_something and not is_doubtful else []
 
 
 def _is_retry(trouble: Trouble, command: str) -> bool:
@@ -105,30 +106,28 @@ def _repair(trouble: Trouble, command: str, outcome: str) -> Repair:
     """Of all that happened between two runs, what most likely made the difference."""
     repair = Repair(trouble.signature, outcome, trouble.command, command)
     changes = commands.changes(trouble.command, command)
-    program = commands.bare(commands.main_step(trouble.command))[:1]
-    blamed = set(trouble.signature.split()) - {"_"}
-    decisive = [
-        each
-        for each in changes
-        if each.old.split()[:1] == program
-        or (
-            each.old
-            and set(blanked(each.old).split()) - {"_"} <= blamed
-            and each.old.endswith("&&")
-        )
-    ]
-    if decisive:
-        return repair._replace(changes=tuple(decisive))
+    if decisive := tuple(each for each in changes if _is_decisive(each, trouble)):
+        return repair._replace(changes=decisive)
     ran = tuple(trouble.ran[-_MOST_STEPS:])
     if trouble.edited:
-        is_telling = len(blamed) >= _FEWEST_WORDS_FOR_EDITS
-        return (
-            repair._replace(edited=tuple(sorted(trouble.edited)), ran=ran) if is_telling else repair
-        )
+        if len(_words_of(trouble.signature)) < _FEWEST_WORDS_FOR_EDITS:
+            return repair
+        return repair._replace(edited=tuple(sorted(trouble.edited)), ran=ran)
     words = sum(len(max(each, key=len).split()) for each in changes if not each.new.endswith("&&"))
-    return (
-        repair._replace(changes=tuple(changes), ran=ran) if words <= _MOST_CHANGED_WORDS else repair
-    )
+    if words > _MOST_CHANGED_WORDS:
+        return repair
+    return repair._replace(changes=tuple(changes), ran=ran)
+
+
+def _is_decisive(change: Change, trouble: Trouble) -> bool:
+    """Whether it replaces the program, or drops a step that the error names."""
+    if change.old.endswith("&&") and _words_of(blanked(change.old)) <= _words_of(trouble.signature):
+        return True
+    return change.old.split()[:1] == commands.bare(commands.main_step(trouble.command))[:1]
+
+
+def _words_of(blanked_text: str) -> set[str]:
+    return set(blanked_text.split()) - {"_"}
 
 
 def _adds_a_step(repair: Repair) -> bool:

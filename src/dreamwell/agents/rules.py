@@ -31,6 +31,7 @@ _A_WHILE = timedelta(days=7)
 _SAME_RULE = 0.6
 _MOST_ANNOUNCED = 3
 _SAYS_HOW = "always never ever stop please straight directly again any every project repo remember"
+_AN_ARGUMENT = r"(?:-|(?!(?:for|in|to|or|and|on|without|here|from|with)\b)[a-z])"
 _COMMON_FOLDERS = frozenset("src lib app main index pkg internal core init".split())
 
 
@@ -137,30 +138,31 @@ def _repeats(text: str, rule: Memory) -> bool:
     said, own = text.partition(_IN_REPLY)[0], _own_words(rule)
     if not (_subject(said) and _subject(own)):
         return canonical(text) == canonical(rule.text)
-    return (
-        any(
-            ours and overlap(ours, theirs) >= _SAME_RULE
-            for ours, theirs in zip(
-                _stances(sentences(said)[0]), _stances(sentences(own)[0]), strict=True
-            )
-        )
-        and _subject(said) - _subject(rule.text) <= _stances(said)[1] | _tools(own)[1]
-        and (_stances(said)[1] <= _subject(rule.text) | _tools(own)[1])
-    )
+    sides = zip(_stances(sentences(said)[0]), _stances(sentences(own)[0]), strict=True)
+    if not any(ours and overlap(ours, theirs) >= _SAME_RULE for ours, theirs in sides):
+        return False
+    # Whatever it adds would be lost if it were only counted. "Not npm" adds nothing to "use pnpm".
+    return _subject(said) <= _subject(rule.text) | _tools(own)[1]
 
 
 def _reverses(said: Instruction, rule: Memory) -> bool:
     """Both are then shown, the later first, so a wrong guess hides nothing."""
     own = _own_words(rule)
-    if _tools(said.text)[0] & _tools(own)[1] or _tools(said.text)[1] & _tools(own)[0]:
+    (for_now, against_now), (for_then, against_then) = _tools(said.text), _tools(own)
+    if for_now & against_then or against_now & for_then:
         return True
     (wanted, unwanted), (allowed, banned) = _stances(said.text), _stances(own)
     if said.only_permits:
-        wanted, unwanted = wanted | unwanted, allowed if unwanted else set()
-    return any(
-        theirs and len(ours & theirs) > min(len(ours), len(theirs), 3) / 2 - said.only_permits / 4
-        for ours, theirs in ((wanted, banned), (unwanted, allowed))
-    )
+        # "You need not ask any more" allows what it names, whichever way it is put.
+        return _share(wanted | unwanted, banned) >= 0.5 or (
+            bool(unwanted) and _share(unwanted | wanted, allowed) >= 0.5
+        )
+    return max(_share(wanted, banned), _share(unwanted, allowed)) > 0.5
+
+
+def _share(ours: set[str], theirs: set[str]) -> float:
+    """How much of the smaller set both have. Three terms in common are a whole subject."""
+    return len(ours & theirs) / max(min(len(ours), len(theirs), 3), 1)
 
 
 def bearing_on(rules: Iterable[Memory], run: Sequence[str], files: Sequence[str]) -> list[Memory]:
@@ -188,22 +190,15 @@ def _bears_on_step(rule: Memory, step: list[str]) -> bool:
         return True
     flags = [word.lstrip("-").partition("=")[0] for word in step if word.startswith("--")]
     # The program alone counts if the rule says no more of it: "never use sudo", not "git push".
-    alone = not re.search(
-        rf"\b{re.escape(program)} (?:-|(?!(?:for|in|to|or|and|on|without|here|from|with)\b)[a-z])",
-        own.lower(),
-    )
+    alone = not re.search(rf"\b{re.escape(program)} {_AN_ARGUMENT}", own.lower())
     named = {*chosen, *flags, *([program] if alone else ())} - wanted
     spoken = _words(own) | {re.sub(r"(.)\1?ing$", r"\1", word) for word in _words(own)}
     if any(_subject(word) for word in named & spoken):
         return True
     # "Don't ever do that" names nothing itself.
-    refused = commands.form_of(commands.main_step(context.strip('"`)')))
-    return (
-        bool(context)
-        and not wanted
-        and has_cue("forbids", own.lower())
-        and refused == commands.form_of(step)
-    )
+    if wanted or not (context and has_cue("forbids", own.lower())):
+        return False
+    return commands.form_of(commands.main_step(context.strip('"`)'))) == commands.form_of(step)
 
 
 def _bears_on_files(rule: Memory, names: set[str]) -> bool:

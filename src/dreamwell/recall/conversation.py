@@ -62,15 +62,6 @@ def best_of_session(evidence: Evidence) -> Array:
     return ahead
 
 
-def ends_of_session(evidence: Evidence) -> Array:
-    """A session's first turn sets its task, and its last tells how that ended."""
-    places, own = evidence.columns.place, sessions(evidence)
-    last = (places == group_maximum(own, places)) & ~_is_interim(evidence)
-    best = group_maximum(own, both_lanes(evidence))
-    ends: Array = (_is_first(evidence) | last) * evidence.turns * best
-    return ends
-
-
 def interim(evidence: Evidence) -> Array:
     """An assistant's words on the way to its answer may tell of what failed, or of nothing."""
     return _is_interim(evidence)
@@ -81,11 +72,6 @@ def _is_interim(evidence: Evidence) -> Array:
     goes_on = assistant & evidence.turns & among(np.sort(places[assistant]), places + 1)
     is_interim: Array = goes_on | _has(evidence, NARRATION)
     return is_interim
-
-
-def _is_first(evidence: Evidence) -> Array:
-    first: Array = evidence.columns.place % (1 << THREAD_SHIFT) == 1
-    return first
 
 
 def sessions(evidence: Evidence) -> Array:
@@ -110,12 +96,6 @@ def lead_of_group(evidence: Evidence, groups: Array) -> Array:
 
 
 # Manner counts only as far as a turn matches at all, so it cannot lift an unrelated one.
-
-
-def opening(evidence: Evidence) -> Array:
-    """The first turn of a session says what it is about."""
-    first: Array = _is_first(evidence) * evidence.match
-    return first
 
 
 def personal(evidence: Evidence) -> Array:

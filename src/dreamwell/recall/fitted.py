@@ -13,7 +13,6 @@ RANKING = {
     "session": 0.112,
     "session_meaning": 0.053,
     "answer": 0.084,
-    "opening": -0.009,
     "personal": 0.041,
     "dated": 0.078,
     "substance": 0.218,
@@ -27,7 +26,6 @@ FOR_A_REQUEST = {
 FOR_A_REPORT = {
     "keyword": 0.192,
     "best_of_session": 0.642,
-    "ends_of_session": -0.010,
 }
 """Added as far as a query is a long one."""
 

@@ -138,13 +138,11 @@ CONVERSATION_SIGNALS: list[Signal] = [
     conversation.session,
     conversation.session_meaning,
     conversation.answer,
-    conversation.opening,
     conversation.personal,
     conversation.dated,
     conversation.substance,
     conversation.question,
     conversation.best_of_session,
-    conversation.ends_of_session,
     conversation.interim,
 ]
 

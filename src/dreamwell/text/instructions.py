@@ -20,8 +20,15 @@ _QUOTED = re.compile(r'"[^"\n]{12,}"|“[^”\n]+”|«[^»\n]+»|「[^」\n]{8,
 _PASTED_LINE = re.compile(r"^(?:\s{2,}(?![-*•\d])|\t|[>#$|+]|//|/\*|\[|\w+(?:Error|Warning)\b)")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 _LEADS_RULES = re.compile(
-    r"rules?\b|remember|from now|going forward|in future|my preferences|규칙|правил|规则|ルール|regla|regel"
+    r"rules?\b|remember|from now|going forward|in future|my preferences"
+    r"|규칙|правил|规则|ルール|regla|regel"
 )
+_CLAUSE_BREAK = re.compile(
+    r"[.;!,] |[。，、；]|\s(?=(?:but|not|never|instead of|rather than|statt|вместо)\b)"
+    r"|(?<=말고)|(?<=ではなく)|(?=而不是)"
+)
+_DESCRIBES_THE_WORK = re.compile(r"\b(?:so|that|to|and) (?:always|never)")
+_WE = re.compile(r"we |wir |мы |우리|我们|うち|usamos")
 _CITES = re.compile(r"\b(?:says?|their|his|her|pasted?|from the|docs?|readme|page|file|guide)\b")
 
 
@@ -64,10 +71,7 @@ def has_cue(name: str, text: str) -> bool:
 
 def clauses(text: str) -> Iterator[tuple[str, bool]]:
     """The parts of an instruction in lower case, each with whether it forbids what it names."""
-    cuts = r"[.;!,] |[。，、；]|\s(?=(?:but|not|never|instead of|rather than|statt|вместо)\b)|(?<=말고)"
-    for part in re.split(
-        cuts + r"|(?<=ではなく)|(?=而不是)", _bare(text.lower().replace("’", "'"))
-    ):
+    for part in _CLAUSE_BREAK.split(_bare(text.lower().replace("’", "'"))):
         yield part, has_cue("forbids", part)
 
 
@@ -103,22 +107,25 @@ def _runs(parts: list[str], listed: bool, in_a_task: bool) -> Iterator[tuple[lis
     """Each instruction's sentences, with the reasons that follow, and whether it only permits."""
     run: list[str] = []
     for sentence in filter(None, map(str.strip, parts)):
-        if listed or _instructs(sentence, in_a_task):
+        if listed or _instructs(sentence, in_a_task) or (run and _is_a_reason(sentence)):
             run.append(sentence)
-        elif (
-            run and len(sentence) <= _LONGEST_REASON and not (_is_task(sentence) or asks(sentence))
-        ):
-            run.append(sentence)
-        else:
-            yield from [(run, False)] if run else ()
-            run, plain = [], _plain(sentence)
-            if (
-                len(sentence) <= _LONGEST_SENTENCE
-                and not asks(sentence)
-                and has_cue("permits", plain)
-            ):
-                yield [sentence], True
-    yield from [(run, False)] if run else ()
+            continue
+        if run:
+            yield run, False
+            run = []
+        if _permits(sentence):
+            yield [sentence], True
+    if run:
+        yield run, False
+
+
+def _is_a_reason(sentence: str) -> bool:
+    return len(sentence) <= _LONGEST_REASON and not (_is_task(sentence) or asks(sentence))
+
+
+def _permits(sentence: str) -> bool:
+    is_statement = len(sentence) <= _LONGEST_SENTENCE and not asks(sentence)
+    return is_statement and has_cue("permits", _plain(sentence))
 
 
 def _instructs(sentence: str, in_a_task: bool) -> bool:
@@ -128,9 +135,7 @@ def _instructs(sentence: str, in_a_task: bool) -> bool:
     if has_cue("remarks", plain) or (asks(sentence) and "how many times" not in plain):
         return False
     if has_cue("stands", plain):
-        return not _is_task(sentence) or not re.search(
-            r"\b(?:so|that|to|and) (?:always|never)", plain
-        )
+        return not (_is_task(sentence) and _DESCRIBES_THE_WORK.search(plain))
     lasts_a_while = has_cue("for_a_while", plain)
     plain = _bare(_pattern("for_a_while").sub("", plain, count=1).lstrip(" ,，、"))
     if not has_cue("instructs", plain):
@@ -138,14 +143,10 @@ def _instructs(sentence: str, in_a_task: bool) -> bool:
     if has_cue("everywhere", plain):
         return True
     first_clause = re.split(r"[,，;—]| because | since ", plain)[0]
-    return not has_cue("for_the_task", first_clause) and not (
-        in_a_task and not _is_custom(plain, lasts_a_while)
-    )
-
-
-def _is_custom(plain: str, lasts_a_while: bool) -> bool:
-    """Whether it tells how things are done here, which no task at hand limits."""
-    return not lasts_a_while and re.match(r"we |wir |мы |우리|我们|うち|usamos", plain) is not None
+    if has_cue("for_the_task", first_clause):
+        return False
+    # "We use pnpm" tells how things are done here, which no task at hand limits.
+    return not in_a_task or (not lasts_a_while and _WE.match(plain) is not None)
 
 
 def _is_task(sentence: str) -> bool:
