@@ -177,7 +177,7 @@ def add_context(store: StoreFlags, client: Client, event: Event, deadline: float
         )
         messages = well.announcements() if is_heard else []
     if settings.agents.files:
-        context = files.with_gone_files(context, working_tree(event.folder))
+        context = files.with_gone_files(context, working_tree(event.folder) or event.folder)
     for notice in context.notices:
         log_hook_notice(notice)
     if context and is_heard and settings.context.announce:

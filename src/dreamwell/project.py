@@ -65,11 +65,6 @@ def repository_at(folder: Path) -> Repository | None:
     return Repository(shared.parent if shared.name == ".git" else shared, shared)
 
 
-def working_tree(folder: Path) -> Path:
-    """Where the files of a folder's project lie, also in a worktree."""
-    return _working_tree(folder) or folder
-
-
 def project_root(folder: Path) -> Path:
     """The repository's main working tree; outside git, the folder itself."""
     repository = repository_at(folder)
@@ -86,7 +81,7 @@ def branch_of(folder: Path) -> str | None:
 def path_in_project(file: str, folder: Path) -> str:
     """A file that was named in a folder, as its working tree names it. Outside that, as given."""
     path = Path(os.path.normpath(folder / file))
-    tree = working_tree(folder)
+    tree = working_tree(folder) or folder
     return path.relative_to(tree).as_posix() if path.is_relative_to(tree) else file
 
 

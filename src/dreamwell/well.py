@@ -553,7 +553,7 @@ class Dreamwell:
         return advise(self._engine, scopes_of(self._engine, scope), session, command, paths, error)
 
     def rules(self, *, scope: str | Iterable[str] | None = None) -> builtins.list[Memory]:
-        """The standing instructions in force, as a briefing orders them. They have the tag `rule`."""
+        """The standing instructions in force, as a briefing orders them. Their tag is `rule`."""
         from dreamwell.agents.rules import rules_in
 
         scopes, now = scopes_of(self._engine, scope), self._engine.now()

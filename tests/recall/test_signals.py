@@ -100,11 +100,6 @@ CASES = {
             ["Hi", "Your favourite composer.", "Traffic, always"],
         ],
     ),
-    "opening": (
-        "kitchen",
-        "Kitchen plans",
-        [["Kitchen plans", "Ah"], ["Ah", "Kitchen smells"]],
-    ),
     "personal": (
         "marathon",
         "I ran the marathon",

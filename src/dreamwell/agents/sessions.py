@@ -31,7 +31,7 @@ class Log:
     reported: str = ""
     """The branch that the client last named. A command may have left it since."""
     turns: dict[str, str] = field(default_factory=dict)
-    """The ids of the `first` prompt, the last that was `asked`, how it `ended`, and what is `left`."""
+    """The ids of the `first` prompt, the last one `asked`, how it `ended`, and what is `left`."""
     files: list[str] = field(default_factory=list)
 
     def entry(self, scope: str) -> LedgerEntry:

@@ -149,9 +149,9 @@ class _Teller:
         return fixes_for(self._engine, self._scopes, text, typed=typed) if self._has_fixes else []
 
     def offer_fixes(self, fixes: list[Fix], occasion: str) -> None:
-        """The best fix, and the next if it is short. A risky one brings only the rules against it."""
+        """The best fix, and the next if it is short. A risky one brings only its rules."""
         page, safe = self._composer.page, [fix for fix in fixes if not fix.is_risky]
-        given = []
+        given: list[Fix] = []
         for fix in safe[:2] if safe and self._is_news(safe[0].memory, occasion) else ():
             line = fix.line(self._engine.zone)
             if not given or len(page.text) + len(line) < _FIX_CHARACTERS:

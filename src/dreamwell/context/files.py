@@ -34,5 +34,5 @@ def _named(context: Context, tree: Path) -> Iterator[str]:
         if not (path.is_absolute() or ".." in path.parts or ":" in file or "\0" in file):
             yield file
     for file in _PATH.findall(context.text):
-        if os.path.isdir(tree / file.partition("/")[0]):
+        if os.path.isdir(tree / file.partition("/")[0]):  # noqa: PTH112, as it never raises
             yield file

@@ -14,8 +14,9 @@ _SUBCOMMAND = re.compile(r"[a-z][a-z:_-]*")
 _COMMAND_LINE = re.compile(r"[\w./=-]+(?: [^(){}\n]*)?")
 _WRITERS = ("echo", "printf")
 _LOOKS = frozenset(
-    """ls pwd cd cat head tail less grep rg find fd which whereis type echo printf wc file stat tree
-    du df ps env printenv sed awk sort uniq diff true sleep date whoami uname lsof jq test""".split()
+    """ls pwd cd cat head tail less grep rg find fd which whereis type echo printf wc file stat
+    tree du df ps env printenv sed awk sort uniq diff true sleep date whoami uname lsof jq
+    test""".split()
 )
 _ASKS = frozenset(
     """--version -V version --help -h help status log diff show list ls ps logs heads history info
@@ -24,14 +25,15 @@ _ASKS = frozenset(
 _RUNNERS = frozenset("run exec x dlx compose -m".split())
 _DESTROYS_OR_SKIPS = re.compile(
     r"\b(?:sudo|doas|su|rm|rmdir|shred|dd|mkfs\S*|truncate|dropdb|kill|pkill|killall|chown|prune"
-    r"|destroy|purge|flush(?:all|db)?|wipe|delete|drop|reset|clean|force-\w+|remove-item)(?![\w./-])"
-    r"|--(?:force|no-verify|no-check|no-gpg|no-sandbox|no-preserve|insecure|unsafe|skip|ignore|hard"
-    r"|break-system|legacy-peer|trusted-host|allow-|disable|dangerous|accept-data-loss|deselect|fake"
-    r"|nogpg|no-strict|no-audit|no-frozen|delete|privileged)|-auto-approve|-lock=false"
-    r"|\bgit\b.* (?:-f|-D|\+\S+|checkout (?:-- |\.)\S*|restore|stash (?:drop|clear))(?!\S)"
-    r"|\bcommit\b.* -\w*n(?!\S)|\bcurl\b.* -\w*k|\bdown\b.* (?:-v|--volumes)|\bchmod\b.* (?:-R|0?777)"
-    r"|\|\s*(?:(?:ba|z)?sh|true)\b|\b(?:SKIP\w*|\w*_SKIP\w*|\w*NO_VERIFY|HUSKY|\w*REJECT_UNAUTHORIZED)="
-    r"|(?:sslverify|strict-ssl|verify)[= ]false|StrictHostKeyChecking|core\.hooksPath",
+    r"|destroy|purge|flush(?:all|db)?|wipe|delete|drop|reset|clean|force-\w+"
+    r"|remove-item)(?![\w./-])|--(?:force|no-verify|no-check|no-gpg|no-sandbox|no-preserve|insecure"
+    r"|unsafe|skip|ignore|hard|break-system|legacy-peer|trusted-host|allow-|disable|dangerous"
+    r"|accept-data-loss|deselect|fake|nogpg|no-strict|no-audit|no-frozen|delete|privileged)"
+    r"|-auto-approve|-lock=false|\bgit\b.* (?:-f|-D|\+\S+|checkout (?:-- |\.)\S*|restore"
+    r"|stash (?:drop|clear))(?!\S)|\bcommit\b.* -\w*n(?!\S)|\bcurl\b.* -\w*k|\bdown\b.* (?:-v"
+    r"|--volumes)|\bchmod\b.* (?:-R|0?777)|\|\s*(?:(?:ba|z)?sh|true)\b|\b(?:SKIP\w*|\w*_SKIP\w*"
+    r"|\w*NO_VERIFY|HUSKY|\w*REJECT_UNAUTHORIZED)=|(?:sslverify|strict-ssl|verify)[= ]false"
+    r"|StrictHostKeyChecking|core\.hooksPath",
     re.IGNORECASE,
 )
 RIVALS = tuple(
@@ -52,7 +54,8 @@ class Change(NamedTuple):
 
 def compact(command: str) -> str:
     """The command on one line, without the scripts and file contents that it carries."""
-    words, program = [], ""
+    words: list[str] = []
+    program = ""
     for word in _WORD.findall(_HERE_DOCUMENT.sub(r"<<…\3", command.replace("\\\n", " "))):
         word = ";" if word == "\n" else word
         program = "" if word in _JOINS else program or word

@@ -33,7 +33,7 @@ def context(prompt: str | None, **flags: Any) -> None:
     branch = branch_of(here) if is_here else None
     context = well.context(prompt and options.text_argument(prompt), branch=branch, **given)
     if is_here and well.settings.agents.files:
-        context = with_gone_files(context, working_tree(here))
+        context = with_gone_files(context, working_tree(here) or here)
     lines = context.text.splitlines()
     if flags["explain"]:
         lines += [line for each in context.candidates for line in _candidate_lines(each)]

@@ -18,7 +18,8 @@ A language file may leave out any list. Words are separated by spaces, and group
 | `ANNOUNCES` | A pattern for an assistant's word on the step that it is about to take |
 | `ASKS_ADVICE` | A pattern that tells a request from a question to memory |
 | `STILL_FAILS` | A pattern for a turn that carries on the task of the one before |
-| `RESUMES`, `GOES_ON`, `LEFT_TO_DO` | Patterns for asking what was done, for "continue", and for unfinished work |
+| `RESUMES`, `GOES_ON` | Patterns for asking what was done, and for "continue" |
+| `LEFT_TO_DO` | A pattern for unfinished work |
 | `SUBJECTS` | Groups of words that speak of one thing in a life, such as "lives" and "moved" |
 | `MONTH_NAMES`, `YES`, `NO` | How imported files begin a month's name, and spell a flag |
 | `SYNONYMS` to `SHORT_FORMS` | How statements are compared; see `text.wording` |

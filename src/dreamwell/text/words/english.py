@@ -103,14 +103,15 @@ RESUMES = (
     r"|\bwhat (?:(?:did|have) (?:we|i|you) (?:do|done|get done|work on|been (?:doing|working on))"
     r"|(?:were|was) (?:we|i|you) (?:doing|working on))\b(?! (?:to|about|with|for|wrong)\b)"
     r"|\bwhat(?:'s| is| was) (?:left|remaining|still to do|next)(?: to do)?\W*$"
-    r"|\b(?:continue|pick up|resume|recap|summari[sz]e)\b.{0,20}\b(?:yesterday|last (?:time|session))"
+    r"|\b(?:continue|pick up|resume|recap|summari[sz]e)\b.{0,20}\b(?:yesterday|last (?:time"
+    r"|session))"
 )
 GOES_ON = r"\b(?:continue|carry on|go on|keep going|resume)\b"
 LEFT_TO_DO = (
     r"\b(?:(?:still|left|yet) to (?:do|be done)|next steps?|to-?do\b(?=\W*[:\n])|what's left"
     r"|remaining(?: work| tasks| steps| items)?(?=\W*[:\n])|what remains|not (?:yet )?done\b"
-    r"|still (?:needs?|missing|open|have to)|outstanding:|left:|i (?:haven't|have not|didn't get to)"
-    r"|tomorrow,? (?:we|i)(?:'ll| will| need| should) (?!pick|continue))"
+    r"|still (?:needs?|missing|open|have to)|outstanding:|left:|i (?:haven't|have not"
+    r"|didn't get to)|tomorrow,? (?:we|i)(?:'ll| will| need| should) (?!pick|continue))"
 )
 CHANGES = (
     r"\b(?:now|again|instead|any ?more|no longer|these days|nowadays|(?:my|our|a|'s) new"

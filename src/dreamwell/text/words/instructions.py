@@ -69,8 +69,8 @@ ENGLISH = Cues(
     r"|\bour (?:convention|policy|rule|style|standard) is\b|\b(?:is|are) (?:off.limits|forbidden"
     r"|banned|not allowed|prohibited)\b"
     rf"|{_HERE},? (?:we|always|never|use|all|no|don't)\b|^we .*\b{_HERE}"
-    r"|^(?:all|every|any) (?:new )?[\w-]+(?: [\w-]+){0,3} (?:must|ha(?:ve|s) to|needs? an?|go(?:es)? "
-    r"(?:in|through|under))\b",
+    r"|^(?:all|every|any) (?:new )?[\w-]+(?: [\w-]+){0,3} (?:must|ha(?:ve|s) to|needs? an?"
+    r"|go(?:es)? (?:in|through|under))\b",
     instructs=r"^(?:don't|dont|do not|avoid|no more|only use|stick (?:to|with)|prefer) \S"
     r"|^no (?!(?:problem|worries|rush|idea|way|need|luck|errors?|such|one|thanks|that|it|i|we|use"
     r"|module|matter|change|output|dice)\b)[\w`-]+(?: [\w`-]+)? (?:in|on|for|ever|please)\b"
@@ -81,8 +81,8 @@ ENGLISH = Cues(
     r"|^(?:answer|reply|respond|talk to me|speak) (?:to me )?(?:only )?in \w"
     r"|^(?:ask|check with) (?:me )?(?:first|before)\b|\bbefore (?:you )?(?:commit|push|merg)\w*\W*$"
     r"|^keep (?:your )?(?:answers|replies|responses|commits|commit messages|prs|functions)\b"
-    r"|^(?:commit messages|branch names|pr titles|tests|migrations|imports|comments|dates|timestamps"
-    r"|secrets|logs|prices) (?:must|should|go|live|belong|stay|are always)\b",
+    r"|^(?:commit messages|branch names|pr titles|tests|migrations|imports|comments|dates"
+    r"|timestamps|secrets|logs|prices) (?:must|should|go|live|belong|stay|are always)\b",
     forbids=r"\b(?:never|don't|dont|do not|not|no|stop|quit|avoid|without|instead of|rather than"
     r"|hate|forbidden|banned|off.limits)\b",
     for_the_task=r"\b(?:(?:this|that|these|those)(?! (?:repo|project|code ?base|team|week|sprint"
@@ -98,8 +98,8 @@ ENGLISH = Cues(
     for_a_while=r"\b(?:for now|for the (?:time being|moment)|until|till|this sprint)\b",
     everywhere=r"\b(?:(?:any|every|all|other)(?: of)?(?: my| our| the| other)? (?:project|repo"
     r"|repositor|code ?base)\w*|globally|whatever the (?:project|repo)|not just (?:here|in this))",
-    permits=r"\b(?:(?:you|we) (?:can|may)(?!'t| not)|(?:it's|it is|is|are) (?:now )?(?:ok(?:ay)?|fine"
-    r"|allowed)|feel free|no longer|any ?more|we(?:'ve| have)? (?:switched|moved|migrated)"
+    permits=r"\b(?:(?:you|we) (?:can|may)(?!'t| not)|(?:it's|it is|is|are) (?:now )?(?:ok(?:ay)?"
+    r"|fine|allowed)|feel free|no longer|any ?more|we(?:'ve| have)? (?:switched|moved|migrated)"
     r"|(?:forget|scrap|ignore|drop) (?:what i said|that rule|the rule)|back to)\b",
     points_back=r"\b(?:do(?:ing)? (?:that|this|it)|like (?:that|this)|(?:that|this|those|it|them)"
     r"(?: again| command| file| way)?(?:\W*$|,| without| unless| again))",
@@ -110,8 +110,8 @@ KOREAN = Cues(
     opening=r"그리고|근데|참고로|제발|아|참",
     objects=r"아니(?:야|요|지)?|아냐|아뇨|안 ?돼요?|잠깐만?",
     stands=r"(?:항상|언제나|무조건|반드시|매번|앞으로|이제부터|다음부터|절대|다시는|때마다).*"
-    r"(?:[해써줘라마요것자]|[하쓰]기|세요|[하]?십시오|야 (?:해|돼|한다|합니다|함)|안 ?돼|금지|붙여|돌려"
-    r"|넣어|남겨|물어봐|지켜|달아|만들어|거쳐|올려|둬)\W*$|금지|그만 (?:해|써|달아|붙여|넣어)"
+    r"(?:[해써줘라마요것자]|[하쓰]기|세요|[하]?십시오|야 (?:해|돼|한다|합니다|함)|안 ?돼|금지|붙여"
+    r"|돌려|넣어|남겨|물어봐|지켜|달아|만들어|거쳐|올려|둬)\W*$|금지|그만 (?:해|써|달아|붙여|넣어)"
     r"|(?:묻지|물어보지) 않고|허락 ?없이|(?:규칙|컨벤션|원칙)(?:이야|이에요|입니다|:)|선호해",
     instructs=r"지 ?(?:마|말아|말 것)\w{0,3}\W*$|(?:우리|저희|이 (?:프로젝트|레포|저장소)).*"
     r"(?:써|쓴다|씁니다|쓰고 있|쓰거든|사용해|사용합|사용한다)|(?:말고|대신) .*(?:써|사용해|쓰세요)"
@@ -134,8 +134,8 @@ RUSSIAN = Cues(
     stands=rf"(?:^|[,:—] |\bи |\bмы )(?:больше )?(?:никогда(?: больше)? не|всегда) {_RUSSIAN_ORDER}"
     rf"|\b(?:\w+й|пиши|говори)(?:те)? (?:\w+ )?всегда\b|\bвсегда (?:\w+ )?(?:\w+й|пиши)(?:те)?\b"
     r"|\b(?:впредь|отныне|на будущее|с этого момента|в дальнейшем|в следующий раз|запомни"
-    r"|перед каждым|после каждо\w+|каждый раз,? когда (?:ты|вы|\w+шь)|без (?:спроса|моего|разрешения)"
-    r"|запрещен\w*|я предпочитаю|ни в коем случае|должн\w+ всегда|всегда должн\w+)\b"
+    r"|перед каждым|после каждо\w+|каждый раз,? когда (?:ты|вы|\w+шь)|без (?:спроса|моего"
+    r"|разрешения)|запрещен\w*|я предпочитаю|ни в коем случае|должн\w+ всегда|всегда должн\w+)\b"
     r"|^(?:перестань|прекрати|хватит)(?:те)? \w+ть|^больше (?:так )?не \w+[йи]\b|^правило:",
     instructs=rf"^(?:не {_RUSSIAN_ORDER}|нельзя|избегай|никаких)"
     r"|\b(?:мы|у нас|в этом (?:проекте|репо\w*)) (?:не |только )?(?:использу|принято|пишем)"
@@ -155,10 +155,10 @@ RUSSIAN = Cues(
 CHINESE = Cues(
     opening=r"另外|还有|对了|顺便说一下|注意",
     objects=r"不对|不是|不行|错了|不(?=[，,])",
-    stands=r"(?:以后|今后|从现在起|从现在开始|下次|往后).*(?:[要别请用都先]|记得)|永远(?:不要|别|不能|用)"
-    r"|绝对?(?:不要|不能|不许|别)|千万(?:不要|别)|一律|始终(?:使用|用|保持|要)|总是(?:使用|用|先)|禁止"
-    r"|严禁|每次.*(?:都要|都得|都先|必须|务必|记得|请)|记住|(?:不要|别)再|任何时候|未经|不经我"
-    r"|所有.*(?:必须|都要)|我(?:更喜欢|偏好)",
+    stands=r"(?:以后|今后|从现在起|从现在开始|下次|往后).*(?:[要别请用都先]|记得)|永远(?:不要|别"
+    r"|不能|用)|绝对?(?:不要|不能|不许|别)|千万(?:不要|别)|一律|始终(?:使用|用|保持|要)|总是(?:使用"
+    r"|用|先)|禁止|严禁|每次.*(?:都要|都得|都先|必须|务必|记得|请)|记住|(?:不要|别)再|任何时候|未经"
+    r"|不经我|所有.*(?:必须|都要)|我(?:更喜欢|偏好)",
     instructs=r"(?:^|[，,]|请)(?:不要|别|不许|不准)|(?:我们|这个项目|本项目)(?:项目|团队|这里)?"
     r"(?:都|只|统一|不)?使?用|^请?用.*(?:而不是|回答|回复)",
     forbids=r"不|别|禁止|严禁",
@@ -177,8 +177,9 @@ JAPANESE = Cues(
     stands=r"(?:今後|これから|次から|次回から|常に|必ず|毎回|絶対に?|二度と|いつも|たびに).*"
     r"(?:[てで](?:ください|下さい|ね|ほしい)?|こと|ように|ましょう|な)\W*$|禁止|厳禁|勝手に.*ないで"
     r"|(?:確認|許可)(?:なし|なく|せず)|ルール(?:です|[:：])|のは?やめて|の方が好き",
-    instructs=r"ないで(?:ください|下さい|ね)?\W*$|ないこと|(?:うち|私たち|この(?:プロジェクト|リポジトリ))"
-    r".*(?:使って|使い|使う)|(?:ではなく|じゃなくて?).*使って|語で(?:答え|回答|返答|返事)",
+    instructs=r"ないで(?:ください|下さい|ね)?\W*$|ないこと|(?:うち|私たち|この(?:プロジェクト"
+    r"|リポジトリ)).*(?:使って|使い|使う)|(?:ではなく|じゃなくて?).*使って|語で(?:答え|回答|返答"
+    r"|返事)",
     forbids=r"ない|禁止|厳禁|やめて|ではなく|じゃなく|ません",
     for_the_task=r"今回|まだ|ここ|この(?!プロジェクト|リポジトリ)|その|それ|これ(?!から)|今は|一旦",
     remarks=r"心配|気にしない|忘れないで|なぜ|どうして|ことがない|ありがとう",
@@ -192,23 +193,26 @@ JAPANESE = Cues(
 SPANISH = Cues(
     opening=r"por favor|y|pero|ojo|oye|vale|además|por cierto",
     objects=r"no(?=,)|así no|espera",
-    stands=r"(?:^|[,:;] |\by )(?:nunca|jamás) (?:más )?(?:me |l[oa]s? )?\w+(?:[ae]s|[aei]mos|[aei]r)\b"
-    r"|(?:^|[,:;] |\by )siempre (?:usa|utiliza|ejecuta|escribe|haz|pon|crea|añade|agrega|pregunta"
-    r"|responde|corre|incluye|debes|hay que|que (?:\w+[ae]s)|\w+mos)"
-    r"|\b(?:usa|utiliza|ejecuta|escribe|haz|pon|crea|añade|pregunta|responde|corre|incluye)\w* siempre"
-    r"|\b(?:a partir de ahora|de ahora en adelante|en adelante|la próxima vez|recuerda que|prefiero"
-    r"|antes de cada|después de cada|cada vez que \w+[ae]s|sin (?:preguntar|consultar|mi permiso)\w*"
-    r"|prohibido|no vuelvas a|deben? (?:\w+ )?siempre)\b|^deja de \w+r\b|^regla:",
+    stands=r"(?:^|[,:;] |\by )(?:nunca|jamás) (?:más )?(?:me |l[oa]s? )?\w+(?:[ae]s|[aei]mos"
+    r"|[aei]r)\b|(?:^|[,:;] |\by )siempre (?:usa|utiliza|ejecuta|escribe|haz|pon|crea|añade|agrega"
+    r"|pregunta|responde|corre|incluye|debes|hay que|que (?:\w+[ae]s)|\w+mos)"
+    r"|\b(?:usa|utiliza|ejecuta|escribe|haz|pon|crea|añade|pregunta|responde|corre"
+    r"|incluye)\w* siempre|\b(?:a partir de ahora|de ahora en adelante|en adelante|la próxima vez"
+    r"|recuerda que|prefiero|antes de cada|después de cada|cada vez que \w+[ae]s|sin (?:preguntar"
+    r"|consultar|mi permiso)\w*|prohibido|no vuelvas a|deben? (?:\w+ )?siempre)\b|^deja de \w+r\b"
+    r"|^regla:",
     instructs=r"^(?:no (?:me )?(?:uses|utilices|hagas|pongas|añadas|agregues|toques|subas|escribas"
     r"|modifiques|edites|borres|ejecutes|cambies|incluyas|instales|dejes|guardes|metas)|evita"
-    r"|nada de)\b|\b(?:usamos|utilizamos)\b|^usa .*(?:en (?:vez|lugar) de|, no )|^resp[oó]nde(?:me)? en",
+    r"|nada de)\b|\b(?:usamos|utilizamos)\b|^usa .*(?:en (?:vez|lugar) de|, no )"
+    r"|^resp[oó]nde(?:me)? en",
     forbids=r"\b(?:nunca|jamás|sin|prohibido|deja de|evita|en (?:vez|lugar) de)\b",
-    for_the_task=r"\b(?:(?:est[eaoa]s?|es[eao]s?)(?! (?:proyecto|repo|semana))|todavía|aún|nada(?! de)"
-    r"|ahora mismo)\b",
+    for_the_task=r"\b(?:(?:est[eaoa]s?|es[eao]s?)(?! (?:proyecto|repo|semana))|todavía|aún"
+    r"|nada(?! de)|ahora mismo)\b",
     remarks=r"\b(?:preocupes|por qué|como siempre|nunca (?:he|hemos|había|habíamos|vi|vimos))\b",
     for_a_while=r"\b(?:por ahora|de momento|hasta que|esta semana)\b",
     everywhere=r"\b(?:cualquier|ningún|todos (?:los|mis)) (?:proyecto|repo)\w*",
-    permits=r"\b(?:(?:ya|ahora) (?:sí )?(?:puedes|se puede)|hemos (?:cambiado|migrado)|ahora usamos)\b",
+    permits=r"\b(?:(?:ya|ahora) (?:sí )?(?:puedes|se puede)|hemos (?:cambiado|migrado)"
+    r"|ahora usamos)\b",
     points_back=r"\b(?:eso|esto|así)\b",
     task=r"^(?:ahora|luego|añade|agrega|arregla|corrige|crea|escribe|implementa|actualiza|borra)\b",
 )
