@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from itertools import count
 
 import pytest
+from stories import Sitting
 from support import DREAMWELL
 
 
@@ -87,3 +88,15 @@ class Session:
 @pytest.fixture
 def session(shell, project):
     return lambda name, folder=project: Session(shell, name, folder)
+
+
+@pytest.fixture
+def sit(well, clock, project):
+    """A new session, played in process through the calls that the hooks make."""
+    names = count()
+
+    def sit(folder=project, branch="main", store=well):
+        clock.advance(hours=1)
+        return Sitting(store, clock, folder, f"sitting-{next(names)}", branch)
+
+    return sit

@@ -102,13 +102,15 @@ class _Learner:
             log.branch = log.reported = branch
 
     def hear(self, turn: Turn, stored: Memory | None) -> None:
+        answered = self._edits.find(self._state.answer) if self._state.answer else None
+        if answered and not stored:
+            self._edits.put(replace(answered, metadata=answered.metadata | {"final": True}))
         if not stored or asks_where_we_were(stored.text, is_first=True):
             return  # the task before it goes on
         self._state.prompt, self._state.worked = stored.id, False
         if len(stored.text) < _AN_ANSWER and self._log.turns and left_to_do(stored.text):
             self._log.turns["left"] = stored.id
         if self._allowed.rules and not turn.scripted:
-            answered = self._edits.find(self._state.answer) if self._state.answer else None
             for said in instructions_in(stored.text, refuses=bool(turn.answers)):
                 keep_rule(self._edits, said, stored, answered, self._engine.zone)
 
@@ -151,7 +153,7 @@ class _Learner:
             self._edits.put(replace(answer, metadata=answer.metadata | {"files": state.edited}))
         for repair in self._troubles.close(answer.text):
             count_repair(self._edits, self._scope, self._log.session, repair, self._at, answer)
-        state.answer, state.edited = answer.id, []
+        state.answer, state.edited, state.worked = answer.id, [], False
 
     def save(self) -> None:
         state, session = self._state, self._log.session

@@ -99,7 +99,17 @@ class Troubles:
 
 def _is_retry(trouble: Trouble, command: str) -> bool:
     looks = commands.only_looks(command) and not commands.only_looks(trouble.command)
-    return not looks and commands.is_retry(trouble.command, command)
+    is_alike = commands.is_retry(trouble.command, command)
+    return is_alike and not looks and not _is_another_job(trouble, command)
+
+
+def _is_another_job(trouble: Trouble, command: str) -> bool:
+    """`make migrate` is no retry of `make test`, unless the error was about the word "test"."""
+    failed, later = (
+        commands.form_of(commands.main_step(each)).split() for each in (trouble.command, command)
+    )
+    has_other_job = min(len(failed), len(later)) > 1 and failed[-1] not in later
+    return has_other_job and failed[0] == later[0] and failed[-1] not in trouble.signature.split()
 
 
 def _repair(trouble: Trouble, command: str, outcome: str) -> Repair:

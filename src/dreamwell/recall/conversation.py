@@ -11,7 +11,7 @@ from dreamwell.recall.keywords import B, idf, saturation
 from dreamwell.recall.ordered import among, distinct, group_maximum, look_up, starts
 from dreamwell.store.corpus import Array
 from dreamwell.store.protocol import THREAD_SHIFT
-from dreamwell.text.traits import ASKS, DATED, ENDS_ASKING, NARRATION, PERSONAL
+from dreamwell.text.traits import ASKS, DATED, ENDS_ASKING, FINAL, NARRATION, PERSONAL
 
 # What a word counts for, from two turns before to two after. Answers follow their questions.
 _WINDOW = np.array([1, 1, 1.5, 0.75, 0.4])
@@ -70,7 +70,7 @@ def interim(evidence: Evidence) -> Array:
 def _is_interim(evidence: Evidence) -> Array:
     places, assistant = evidence.columns.place, evidence.columns.author == "assistant"
     goes_on = assistant & evidence.turns & among(np.sort(places[assistant]), places + 1)
-    is_interim: Array = goes_on | _has(evidence, NARRATION)
+    is_interim: Array = goes_on & ~_has(evidence, FINAL) | _has(evidence, NARRATION)
     return is_interim
 
 

@@ -14,7 +14,7 @@ from dreamwell.store.corpus import Corpus
 from dreamwell.store.filters import Filter
 from dreamwell.store.protocol import THREAD_SHIFT, Reader
 from dreamwell.text.chatter import is_chatter
-from dreamwell.text.traits import NARRATION, announces, carries_on, is_correction, is_user
+from dreamwell.text.traits import FINAL, NARRATION, announces, carries_on, is_correction, is_user
 
 _REACH = 150  # turns
 _MOST_RETRIES = 4
@@ -61,12 +61,15 @@ def exchange_of(reader: Reader, corpus: Corpus, number: int, where: Filter) -> E
     order = order[columns.wanted[order]]
     rows = zip(columns.number[order].tolist(), columns.author[order], strict=True)
     narration = set(columns.number[columns.traits & NARRATION > 0].tolist())
+    final = set(columns.number[columns.traits & FINAL > 0].tolist())
 
-    # Each round is a user's turn, or 0 before the first, and the assistant's turns after it.
+    # Each round is a user's turn, or 0 if that is not stored, and the assistant's turns after it.
     rounds: list[list[int]] = [[0]]
     for each, author in rows:
         if is_user(author):
             rounds.append([each])
+        elif author == "assistant" and rounds[-1][-1] in final:
+            rounds.append([0, each])
         elif author == "assistant":
             rounds[-1].append(each)
     if (own := next((at for at, turns in enumerate(rounds) if number in turns), None)) is None:
@@ -80,7 +83,7 @@ def exchange_of(reader: Reader, corpus: Corpus, number: int, where: Filter) -> E
 
     def only_steers(at: int) -> bool:
         turn = said.get(rounds[at][0])
-        return goes_on(at) or (turn is not None and is_chatter(turn.text[:_SHORT]))
+        return turn is None or goes_on(at) or is_chatter(turn.text[:_SHORT])
 
     first = last = own
     while first > max(own - _MOST_RETRIES, 1) and only_steers(first):

@@ -155,7 +155,7 @@ def postings_of(rows: Rows) -> Postings:
 
 
 def columns_of(rows: Rows) -> Columns:
-    kinds = (*[np.int64] * 4, np.float32, np.int32, np.float32, np.uint8, bool, object)
+    kinds = (*[np.int64] * 4, np.float32, np.int32, np.float32, np.uint16, bool, object)
     return Columns(*(np.array([row[i] for row in rows], kind) for i, kind in enumerate(kinds)))
 
 

@@ -19,6 +19,8 @@ NARRATION = 32
 LASTING = 64
 """It states a preference, a decision or something of who the user is."""
 ABOUT_USER = 128
+FINAL = 256
+"""An answer after which the user said only something like "commit it", which is not stored."""
 
 NARRATED = "narration"
 """What narration is counted under in place of a language, since it is to have no vectors."""
@@ -42,6 +44,7 @@ def traits_of(memory: Memory) -> int:
         | PERSONAL * is_personal(text)
         | DATED * bool(re.search(pattern("SAYS_WHEN"), text.lower()))
         | NARRATION * is_narration(memory)
+        | FINAL * (memory.metadata.get("final") is True)
         | LASTING * (is_user(memory.author) and guess_type(text) in _LASTING_TYPES)
     )
 

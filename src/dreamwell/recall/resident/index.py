@@ -29,7 +29,7 @@ _COLUMNS = {
     "importance": np.float32,
     "uses": np.int32,
     "centrality": np.float32,
-    "traits": np.uint8,
+    "traits": np.uint16,
     "expires": np.int64,
     "type": np.uint16,
     "language": np.int32,
