@@ -7,15 +7,10 @@ from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
-from platformdirs import user_cache_path
-from support import Clock, Shell, WordEmbedder
+from support import MODEL_CACHE, Clock, Shell, WordEmbedder
 
 from dreamwell import Dreamwell
 
-# Found before the home folder is redirected: the one thing that tests share with the user.
-MODEL_CACHE = os.environ.get("DREAMWELL_MODEL_CACHE") or str(
-    user_cache_path("dreamwell", appauthor=False) / "models"
-)
 POSTGRES = os.environ.get("DREAMWELL_TEST_POSTGRES")
 NO_POSTGRES = "Skipped PostgreSQL: set DREAMWELL_TEST_POSTGRES, or run under scripts/postgres."
 CLIENT_PREFIXES = ("CLAUDE_", "CODEX_", "COPILOT_", "GEMINI_", "OPENCODE_")

@@ -10,8 +10,13 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
+from platformdirs import user_cache_path
 
 DREAMWELL = str(Path(sysconfig.get_path("scripts")) / "dreamwell")
+# Found before the home folder is redirected: the one thing that tests share with the user.
+MODEL_CACHE = os.environ.get("DREAMWELL_MODEL_CACHE") or str(
+    user_cache_path("dreamwell", appauthor=False) / "models"
+)
 
 
 class Clock:

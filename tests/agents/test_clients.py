@@ -4,6 +4,7 @@ The samples are cut down from what the clients wrote. Cursor's follow its docume
 """
 
 import json
+from pathlib import Path
 
 import apsw
 import pytest
@@ -260,3 +261,10 @@ def test_codex_leaves_the_exit_code_to_its_rollout(home, project):
 def test_powershell_is_told_that_a_quoted_word_is_a_command():
     words = ["C:/Users/Ana O'Neil/dreamwell.exe", "hook"]
     assert shell_line(words, powershell=True) == "& 'C:/Users/Ana O''Neil/dreamwell.exe' hook"
+
+
+def test_the_manual_names_the_versions_that_are_run():
+    root = Path(__file__).parents[2]
+    pinned = json.loads((root / "tests/clients/package.json").read_bytes())["dependencies"]
+    page = (root / "docs/clients.md").read_text("utf-8")
+    assert [version for version in pinned.values() if f"| {version} |" not in page] == []

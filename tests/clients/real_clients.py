@@ -1,6 +1,7 @@
 """How to run each real client: with only loopback, a home of its own and a made-up key."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from support import DREAMWELL
+from support import DREAMWELL, MODEL_CACHE
 
 from dreamwell.agents.clients import client_named
 
@@ -217,6 +218,7 @@ class Machine:
             "PATH": f"{self.programs}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "XDG_DATA_HOME": str(home / "data"),  # which Codex hides from its servers
+            "DREAMWELL_MODEL_CACHE": MODEL_CACHE,
         }
 
     def install(self, name):
@@ -240,8 +242,12 @@ class Machine:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def fetch_the_model(self):
+        """Only this is given the user's variables, which may say how to reach the hub."""
+        self.run(DREAMWELL, "--db", ":memory:", "models", "pull", env=os.environ | self.variables)
+
     def dreamwell(self, *arguments):
-        return self.run("dreamwell", "--model", "none", *arguments)
+        return self.run("dreamwell", *arguments)
 
     def converse(self, name, prompts, script):
         """One session, at a terminal if it has several prompts. Returns the model's requests."""

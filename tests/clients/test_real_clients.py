@@ -49,6 +49,7 @@ def machine_with(clients, home):
     machine.write("shop/export.py", "import orders\n")
     machine.write("shop/src/orders.py", 'print("Exported 3 orders")\n')
     machine.run("git", "init", "--quiet", "--initial-branch", "rye-export")
+    machine.fetch_the_model()
     return machine
 
 
