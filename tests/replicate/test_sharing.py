@@ -1,5 +1,6 @@
 """Two people's clones of one repository, with real git."""
 
+import random
 import shutil
 import subprocess
 
@@ -7,6 +8,7 @@ import pytest
 from support import Shell, texts
 
 from dreamwell import Dreamwell, InvalidInput, NotFound
+from dreamwell.replicate.team.clone import note_id
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="It needs git.")
 
@@ -125,6 +127,54 @@ def test_two_clones_share_branch_merge_and_converge(team):
     assert ana.knows() == ["My private diary is okapi", *ben.knows()]
     assert texts(ben.well.history(got.id)) == ["We deploy on Fridays", "We deploy on Tuesdays"]
     assert "okapi" not in ana.git("log", "--all", "--patch")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(40))
+def test_random_work_on_branches_merges_without_a_conflict_and_converges(joined, path, seed):
+    chance, branches = random.Random(seed), {person: ["main"] for person in joined}
+
+    def merge(person):
+        person.git("checkout", "main")
+        person.pull()
+        person.git("merge", "--no-edit", branches[person][-1])
+        person.push()
+
+    for step in range(60):
+        person, text = chance.choice(joined), f"The item {step} is in stock"
+        memories = sorted(person.well.list(), key=lambda each: each.text)
+        acts = "tell edit edit edit forget resolve branch switch merge merge".split()
+        match chance.choice(acts if memories else ["tell"]):
+            case "tell":
+                person.tell(text)
+            case "edit":
+                person.well.update(chance.choice(memories).id, text)
+            case "forget":
+                person.well.forget(chance.choice(memories).id)
+            case "resolve":
+                for conflict in person.well.conflicts()[:1]:
+                    person.well.resolve(conflict.id, chance.choice(["newer", "older"]))
+            case "branch":
+                branches[person].append(f"feature{step}")
+                person.git("checkout", "-b", branches[person][-1])
+            case "switch":
+                person.git("checkout", chance.choice(branches[person]))
+            case "merge":
+                merge(person)
+        person.share()
+        person.commit()
+
+    for person in joined:
+        while branches[person]:
+            merge(person)
+            branches[person].pop()
+    for person in (*joined, *joined, *joined):
+        person.pull()
+        person.share()
+        person.push()
+    ana, ben = joined
+    assert ana.states() == ben.states() == [("shared", text) for text in ana.knows()]
+    assert ana.knows() == ben.knows()
 
 
 @pytest.mark.parametrize("keep", ["newer", "older"])
@@ -300,6 +350,17 @@ def test_a_memory_that_was_moved_or_erased_takes_nothing_more_in(joined):
         path.write_text(path.read_text().replace("Fridays", "Sundays"))
         assert person.states() == [(state, "We deploy on Sundays")]
     assert texts(ana.well.list()) == ["We deploy on Fridays"] and ben.knows() == []
+
+
+def test_a_file_cannot_claim_a_memory_that_was_never_shared(joined):
+    _, ben = joined
+    private = ben.well.remember("My okapi diary", scope=ben.scope, type="fact")
+    id = note_id(private.id)
+    (ben.folder / f"claim-{id[:10]}.md").write_text(f"---\nid: {id}\n---\nA heron diary")
+    ben.share()
+    assert ben.well.get(private.id).text == private.text and "A heron diary" in ben.knows()
+    ben.well.update(private.id, "My okapi secret")
+    assert ben.share().written == 0
 
 
 def test_a_replacement_is_shared_only_when_it_is_chosen(joined):

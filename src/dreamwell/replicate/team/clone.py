@@ -10,13 +10,14 @@ from dreamwell.project import branch_of
 from dreamwell.records import STATES, Memory
 from dreamwell.replicate.team.git import Git
 from dreamwell.replicate.team.note_files import FOLDER, TeamFolder, listing, path_in
-from dreamwell.replicate.team.notes import TYPES_SHARED
+from dreamwell.replicate.team.notes import TYPES_SHARED, tidy
 from dreamwell.replicate.team.ties import Membership
 from dreamwell.results import Shared
 from dreamwell.store import ledger
 from dreamwell.store.filters import Filter
 from dreamwell.store.stamp_table import memory_name
 from dreamwell.text.characters import hash_key
+from dreamwell.write.redact import versions_of
 
 
 def note_id(memory_id: str) -> str:
@@ -60,7 +61,17 @@ class Clone:
     def memory_for(self, id: str) -> Memory | None:
         """The memory of a note that has no tie yet. It may have come from another machine."""
         found = self.engine.store.read(lambda reader: reader.get(self.memory_ids(id)))
-        return self.originals.get(id) or next(iter(found.values()), None)
+        return self.original_of(id) or next(iter(found.values()), None)
+
+    def original_of(self, id: str) -> Memory | None:
+        """The user's own memory, if this note was made from it.
+
+        The id is not proof enough: with it, a file could draw out a memory that was never shared.
+        """
+        if not (memory := self._by_note_id.get(id)):
+            return None
+        said = {tidy(v.text) for v in self.engine.store.read(lambda r: versions_of(r, memory.id))}
+        return memory if any(f.note.text in said for f in self.folder.files.get(id, ())) else None
 
     def was_erased(self, id: str, *, own: bool) -> bool:
         names = ["m" + id] if own else list(map(memory_name, self.memory_ids(id)))
@@ -73,7 +84,6 @@ class Clone:
         return [self.scope, *(old for old, new in aliases.items() if new == self.scope)]
 
     @cached_property
-    def originals(self) -> dict[str, Memory]:
-        """The project's memories, by the ids that their notes have if they are shared."""
+    def _by_note_id(self) -> dict[str, Memory]:
         memories = self.engine.memories(Filter((self.scope,), TYPES_SHARED, STATES))
         return {note_id(memory.id): memory for memory in memories}

@@ -39,14 +39,14 @@ class Pair:
 
     def __init__(self, clone: Clone, id: str, entry: LedgerEntry | None, memory: Memory | None):
         self._clone, self._folder, self._id, self._saved = clone, clone.folder, id, entry
-        if memory and note_id(memory.id) != id and (original := clone.originals.get(id)):
+        if memory and note_id(memory.id) != id and (original := clone.original_of(id)):
             edit(clone.engine, partial(_give_way, memory.id, original.id))
             memory = entry = None
         self.memory = memory or clone.memory_for(id)
         self._tie = tie_from(entry) if entry else None
         if self.memory and not self._tie:
             said = self.memory.said_at.replace(microsecond=0)
-            self._tie = Tie(id, self.memory.id, self._gist, said, retired=not self._files)
+            self._tie = Tie(id, self.memory.id, self._gist, said)
 
     # What the user asks for
 

@@ -52,7 +52,8 @@ def share(
         removed = [_named(clone, pairs, name) for name in check_names("id", remove)]
         stored = engine.store.read(memberships).get(repository.id(create=True))
         is_founder = bool(chosen) and not clone.folder.path.exists()
-        if is_founder or stored if join is None else check_flag("join", join):
+        is_member = (is_founder or bool(stored)) if join is None else check_flag("join", join)
+        if is_member:
             clone.membership = _joined(clone, repository, stored, trust)
             clone.membership.declined += _blobs(clone, check_names("code", decline))
             clone.accepted = _blobs(clone, [code for code in accept if code != ALL])
@@ -179,7 +180,9 @@ def _publish(clone: Clone, pairs: dict[str, Pair], memory: Memory) -> None:
     """It takes the place of the shared notes that it has replaced here."""
     tied = [pair for pair in pairs.values() if pair.memory and pair.memory.id == memory.id]
     id = note_id(memory.id)
-    (tied[0] if tied else pairs.setdefault(id, Pair(clone, id, None, memory))).publish()
+    if not tied:
+        pairs[id] = Pair(clone, id, None, memory)
+    (tied[0] if tied else pairs[id]).publish()
     olds = {
         p.memory.id: p for p in pairs.values() if p.memory and p.memory.replaced_by == memory.id
     }
