@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias, cast, get_args, overload
 GLOBAL = "global"
 RULE = "rule"
 """The tag that makes a statement a rule."""
+TEAM = "team"
+"""The source of a teammate's memory."""
 
 TypeName: TypeAlias = Literal[
     "fact",

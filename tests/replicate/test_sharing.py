@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+from stories import Sitting
 from support import Shell, texts
 
 from dreamwell import Dreamwell, InvalidInput, NotFound
@@ -308,6 +309,32 @@ def test_rules_and_fixes_wait_until_they_are_accepted(joined):
     assert "Never push to main" in ben.knows()
     with pytest.raises(NotFound, match="No note has the code"):
         ben.share(accept=codes["rule"])
+
+
+def test_a_captured_rule_and_fix_steer_a_teammates_agent(joined, clock):
+    ana, ben = joined
+    error = "ModuleNotFoundError: No module named 'django'"
+    hers = Sitting(ana.well, clock, ana.tree, "okapi")
+    hers.ask("Always use pnpm, never npm. Now migrate the okapi table.")
+    hers.run("python manage.py migrate", error, failed=True)
+    hers.run("uv run python manage.py migrate")
+    hers.answer("The okapi table is migrated.")
+    [rule], [fix] = ana.well.list(tags="rule"), ana.well.lessons()
+    ana.share(rule.id, fix.id)
+    ana.push()
+    assert "okapi" not in ana.git("log", "--all", "--patch")
+    ben.pull()
+    ben.share(accept="all")
+
+    his = Sitting(ben.well, clock, ben.tree, "his")
+    assert "Ana said: Always use pnpm, never npm." in his.start()
+    his.ask("Migrate the orders table")
+    _, told = his.run("python manage.py migrate", error, failed=True)
+    assert "by Ana for this error (worked 1 of 1): add `uv run`" in told
+    his.run("uv run python manage.py migrate")
+    his.answer("It is migrated.")
+    assert [(each.strategy, each.successes) for each in ben.well.lessons()] == [("add `uv run`", 2)]
+    assert ben.share().written == 0 and ben.git("status", "--short") == ""
 
 
 def test_trust_covers_what_is_on_the_branch_and_nothing_else(joined):

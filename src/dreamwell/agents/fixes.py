@@ -6,12 +6,12 @@ from datetime import datetime, tzinfo
 from typing import NamedTuple
 
 from dreamwell.agents.repairs import Repair
-from dreamwell.context.notes import inert_line
+from dreamwell.context.notes import byline, inert_line
 from dreamwell.engine import Engine
 from dreamwell.ids import new_id
 from dreamwell.learn.confidence import lesson_of
-from dreamwell.lesson_records import FIX, Outcome, strings_in, tally_of, with_tally
-from dreamwell.records import Memory, to_json
+from dreamwell.lesson_records import FIX, Outcome, strategy_of, strings_in, tally_of, with_tally
+from dreamwell.records import TEAM, Memory, to_json
 from dreamwell.results import Lesson
 from dreamwell.store import ledger
 from dreamwell.store.filters import Filter, Scopes, labels_of
@@ -46,7 +46,8 @@ class Fix(NamedTuple):
         lesson, day = self.lesson, self.memory.updated_at.astimezone(zone).date()
         went = f"{lesson.successes + lesson.partials} of {lesson.uses}"
         strategy = inert_line(lesson.strategy, _LONGEST_STRATEGY)
-        return f"- {day} fix [{inert_line(lesson.id)}] {lead} (worked {went}): {strategy}"
+        name = f"[{inert_line(lesson.id)}]{byline(self.memory)}"
+        return f"- {day} fix {name} {lead} (worked {went}): {strategy}"
 
 
 def count_repair(
@@ -59,12 +60,23 @@ def count_repair(
     known = edits.writer.by_key(names)
     # A known fix that came with other changes gets the credit.
     fix = next((known[name] for name in names if name in known), None)
+    fix = fix or _teammates(edits.writer, _founded(scope, session, repair, at, None))
     if fix is None and repair.outcome != "failure":
         fix = _founded(scope, session, repair, at, told)
         edits.note(*([ledger.quote(fix, told.id)] if told else ()))
     if fix and fix.state == "live":
         tally = tally_of(fix).counting(Outcome(int(at.timestamp()), new_id(), repair.outcome))
         edits.put(with_tally(fix, tally, (), max(at, fix.updated_at)))
+
+
+def _teammates(reader: Reader, own: Memory) -> Memory | None:
+    """A teammate's fix with the same error and remedy. It gains the details that are not shared."""
+    where = Filter((own.scope,), ("lesson",), labels=labels_of((), {"domain": FIX}), source=TEAM)
+    for fix in reader.page(where, _MOST_READ, "newest")[0]:
+        # It may go on with a quotation.
+        if fix.text == own.text and f"{strategy_of(fix)}.".startswith(f"{strategy_of(own)}."):
+            return replace(fix, metadata=own.metadata | fix.metadata)
+    return None
 
 
 def _key(repair: Repair) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import timedelta, tzinfo
 
-from dreamwell.records import RULE, Hit, Memory, is_rule, is_summary
+from dreamwell.records import RULE, TEAM, Hit, Memory, is_rule, is_summary
 from dreamwell.results import Lesson
 from dreamwell.text import display
 from dreamwell.text.dates import own_date
@@ -68,7 +68,12 @@ def lesson_note(lesson: Lesson, stored: Memory, zone: tzinfo) -> str:
     went = f"{went}, and has been failing" if lesson.warning else went
     outcome = went if lesson.uses else "has not been tried"
     day = stored.updated_at.astimezone(zone).date()
-    return f"- {day} lesson [{inert_line(lesson.id, 512)}]: {tried} {outcome}"
+    return f"- {day} lesson [{inert_line(lesson.id, 512)}]{byline(stored)}: {tried} {outcome}"
+
+
+def byline(lesson: Memory) -> str:
+    """Whose it is, if it came from a teammate."""
+    return f" by {inert_line(lesson.author, 40)}" if lesson.author and lesson.source == TEAM else ""
 
 
 def block(lines: Iterable[str]) -> str:

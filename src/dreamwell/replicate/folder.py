@@ -24,9 +24,10 @@ from dreamwell.replicate.exchange import Exchange
 from dreamwell.replicate.incoming import is_within, narrowed
 from dreamwell.replicate.links import Link, Unreachable
 from dreamwell.replicate.outgoing import changes_of, lines_of, pages_after
+from dreamwell.store.ledger import policy_of
 from dreamwell.store.paging import batched
 from dreamwell.store.protocol import Reader, StampRow
-from dreamwell.store.stamp_table import memory_name
+from dreamwell.store.stamp_table import entry_name, memory_name
 from dreamwell.store.tombstones import ERASED
 
 SUBFOLDER = "dreamwell-changes"
@@ -155,7 +156,7 @@ class FolderExchange(Exchange):
             for page in pages_after(self.view, self.link.sent, self.link.name):
                 for row in page.rows:
                     cuts.update(_cuts_of(row))
-                    has_erased |= row.value.get("ended") == ERASED
+                    has_erased |= row.value.get("ended") == ERASED or "erased" in row.value
                 yield from lines_of(page.changes.values())
                 self.count("sent", len(page.changes))
                 self.link.sent = page.serial
@@ -255,7 +256,9 @@ def _any_erased(changes: Sequence[Change], reader: Reader) -> bool:
     living = [each for each in changes if isinstance(each, Living)]
     entries = [each.entry for each in changes if isinstance(each, Noted) and each.entry]
     subjects = [memory_name(id) for entry in entries for id in entry.about]
-    values = {n: row.value for n, row in reader.stamps([e.name for e in living] + subjects).items()}
+    worded = [entry_name(*entry[:3]) for entry in entries if policy_of(entry.kind).has_words]
+    rows = reader.stamps([*(each.name for each in living), *subjects, *worded])
+    values = {name: row.value for name, row in rows.items()}
 
     def is_erased(change: Living) -> bool:
         value = values.get(change.name, {})
@@ -263,7 +266,8 @@ def _any_erased(changes: Sequence[Change], reader: Reader) -> bool:
         return value.get("ended") == ERASED or value.get("life", 0) > change.life or is_cut
 
     ended = (values.get(name, {}).get("ended") for name in subjects)
-    return ERASED in ended or any(map(is_erased, living))
+    deleted = ("entry" not in values[name] for name in worded if name in values)
+    return ERASED in ended or any(deleted) or any(map(is_erased, living))
 
 
 def _sync_folder(folder: Path) -> None:

@@ -163,12 +163,21 @@ class _Writing:
         deleted = (self._rows[e.name].value for e in news if not e.entry and e.name in self._rows)
         gone = stored_entries(self._writer, [each["entry"] for each in deleted if "entry" in each])
         self._writer.delete_ledger(list(gone.values()))
+        self._end_sessions([each for each in gone.values() if each.kind == ledger.SESSION])
         self._writer.put_ledger([each.entry for each in news if each.entry])
-        values = (
-            entry_row(e.entry, e.stamp).value if e.entry else {"stamp": e.stamp} for e in news
-        )
-        self._writer.put_stamps(list(map(self._row, news, values)))
+        self._writer.put_stamps([self._noted_row(each, gone.get(each.name)) for each in news])
         self.intake.changes += len(news)
+
+    def _end_sessions(self, logs: Sequence[LedgerEntry]) -> None:
+        """Their commands never travelled, so only this store can erase them."""
+        if logs:
+            self._writer.delete_ledger([each._replace(kind=ledger.ACTIVITY) for each in logs])
+            owe_scrub(self._edits)
+
+    def _noted_row(self, change: Noted, deleted: LedgerEntry | None) -> StampRow:
+        if not (entry := change.entry or deleted):
+            return self._row(change, {"stamp": change.stamp})
+        return self._row(change, entry_row(entry, change.stamp, present=not deleted).value)
 
     def _id_of(self, change: Living | Tombstone) -> str:
         """Empty for a tombstone of what this store does not hold."""

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from dreamwell.checks import MAX_TAGS
-from dreamwell.records import MOST_USES, Memory
+from dreamwell.lesson_records import FIX, Tally, domain_of, evidence_of, pooled, tally_of, with_tally
+from dreamwell.records import MOST_USES, TEAM, Memory
 from dreamwell.replicate.merge import rival_of
-from dreamwell.replicate.team.notes import TEAM
 from dreamwell.store import ledger
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.protocol import Revision, StampRow
@@ -72,7 +72,12 @@ def _claim_key(edits: Edits, memory: Memory, row: StampRow, key: str) -> None:
 
 def _join(edits: Edits, first: Memory, second: Memory, key: str | None) -> None:
     survivor, copy = sorted((first, second), key=lambda each: each.id)
-    _change(edits, copy, JOINED, key=None, state="superseded", replaced_by=survivor.id)
+    # Other lessons have one key only when both machines imported them, counts and all.
+    are_fixes = all(each.type == "lesson" and domain_of(each) == FIX for each in (first, second))
+    # As in distilling, which later passes on what a machine has counted on the copy meanwhile.
+    left = _counted(copy, Tally()) | {"lesson": survivor.id} if are_fixes else copy.metadata
+    retired = {"state": "superseded", "replaced_by": survivor.id}
+    _change(edits, copy, JOINED, key=None, metadata=left, **retired)
     edits.flush()  # so that the key is free
     edits.note(LedgerEntry(ledger.TWINS, copy.scope, copy.id, {}, (copy.id, survivor.id)))
     used = [each.accessed_at for each in (first, second) if each.accessed_at]
@@ -88,9 +93,17 @@ def _join(edits: Edits, first: Memory, second: Memory, key: str | None) -> None:
         fields |= _later_wording(edits, survivor, copy, _OF_THE_LATER)
     elif len(repr(metadata := copy.metadata | survivor.metadata).encode()) < 32 * 1024:
         fields["metadata"] = metadata
+    if are_fixes:
+        tally = pooled([tally_of(survivor), tally_of(copy)])
+        fields["metadata"] = _counted(replace(survivor, **fields), tally)
     if survivor.type_guessed and not copy.type_guessed and not key:
         fields |= {"type": copy.type, "type_guessed": False}
     _change(edits, survivor, "absorbed", **fields)
+
+
+def _counted(fix: Memory, tally: Tally) -> dict[str, Any]:
+    """A fix's metadata, with these outcomes."""
+    return with_tally(fix, tally, evidence_of(fix), fix.updated_at).metadata
 
 
 def _later_wording(

@@ -41,6 +41,8 @@ class Policy(NamedTuple):
     """After how long `upkeep` drops it, by the "at" in its value."""
     of_whole_scope: bool = False
     """Whether it is made from the whole scope, so that erasing any memory there deletes it."""
+    has_words: bool = False
+    """Whether it holds something of the user's work, so that replicas erase it once it is deleted."""
 
 
 POLICIES: dict[str, Policy] = {}
@@ -54,6 +56,7 @@ def _kind(name: str, policy: Policy) -> str:
 _PART_OF_A_MEMORY = Policy(exported=True, of_memory=True, replicated=True)
 _WORKED_OUT_HERE = Policy(exported=True, of_memory=True)
 _OWNERS_DECISION = Policy(exported=True, replicated=True)
+_OF_A_SESSION = Policy(exported=True, replicated=True, has_words=True)
 _HISTORY = Policy(exported=True)
 _OF_THIS_STORE = Policy()
 _DERIVED = Policy(copied=False)
@@ -86,7 +89,7 @@ LEARNED_FROM = _kind("learned-from", _HISTORY)  # the same, for each entry passe
 CAPTURE_SWITCH = _kind("capture-switch", _OWNERS_DECISION)
 CAPTURE_OFFSET = _kind("capture-offset", _OF_THIS_STORE)  # how far a transcript has been read
 COMMANDS_SWITCH = _kind("commands-switch", _OF_THIS_STORE)  # a migration sets it off
-SESSION = _kind("session", _OWNERS_DECISION)  # a coding session: its branch, files and key turns
+SESSION = _kind("session", _OF_A_SESSION)  # a coding session: its branch, files and key turns
 ACTIVITY = _kind("activity", Policy(kept_days=90))  # its last commands, and its open failures
 COMMAND = _kind("command", Policy(kept_days=90))  # how one form of command has fared
 NEW_RULE = _kind("new-rule", _OF_THIS_STORE)  # a rule that is yet to be announced

@@ -210,7 +210,11 @@ def _has_handed_on(before: Memory, after: Memory) -> bool:
 
 
 def entry_row(entry: LedgerEntry, stamp: str, *, present: bool = True) -> StampRow:
-    value = {"stamp": stamp} | ({"entry": list(entry[:3])} if present else {})
+    value: dict[str, Any] = {"stamp": stamp}
+    if present:
+        value["entry"] = list(entry[:3])
+    elif policy_of(entry.kind).has_words:
+        value["erased"] = True
     return StampRow(entry_name(*entry[:3]), (scope_code(entry.scope),), value)
 
 

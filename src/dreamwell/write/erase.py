@@ -132,7 +132,8 @@ def _destroy(edits: Edits, ids: set[str], traces: _Traces, scopes: Scopes, *, by
     """Destroy memories with all that was made from them, and redact the ones that stay."""
     writer = edits.writer
     doomed = _with_copies(writer, ids)
-    doomed |= {link.about[0] for link in writer.ledger(ledger.QUOTE, about=list(doomed))}
+    quoting = {link.about[0] for link in writer.ledger(ledger.QUOTE, about=list(doomed))}
+    doomed |= _with_copies(writer, quoting - doomed)
     doomed |= _with_copies(writer, _derived(writer, doomed, traces))
     visited = _trace_merges(writer, doomed, traces)
     doomed |= {entry.key for entry in writer.ledger(ledger.SUMMARY, about=[*doomed, *traces])}

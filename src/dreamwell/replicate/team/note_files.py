@@ -16,9 +16,10 @@ from dreamwell.errors import InvalidInput
 from dreamwell.files import replacing
 from dreamwell.formats.front_matter import Properties, as_words, split_front_matter
 from dreamwell.formats.text_files import as_text, is_decoded
-from dreamwell.records import to_json
+from dreamwell.lesson_records import FIX
+from dreamwell.records import RULE, to_json
 from dreamwell.replicate.team.git import Git
-from dreamwell.replicate.team.notes import FIX, KINDS, RULE, Note, tidy
+from dreamwell.replicate.team.notes import KINDS, Note, tidy
 from dreamwell.text.characters import hash_key
 from dreamwell.text.dates import read_moment
 

@@ -5,15 +5,12 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from dreamwell.errors import InvalidInput
-from dreamwell.lesson_records import domain_of, lesson_record, strategy_of, strings_in, tally_of
-from dreamwell.records import MEMORY_TYPES, Memory
+from dreamwell.lesson_records import FIX, domain_of, lesson_record, strategy_of, strings_in, tally_of
+from dreamwell.records import MEMORY_TYPES, RULE, TEAM, Memory
 from dreamwell.text.characters import hash_key
 from dreamwell.write.drafts import draft_of
 
-RULE, FIX = "rule", "fix"
 KINDS = (RULE, "decision", "fact", FIX)
-TEAM = "team"
-"""The source of a teammate's memory."""
 
 _OF_TYPE = {"decision": "decision", "fact": "fact", "knowledge": "fact", "skill": "fact"}
 _TYPES = {RULE: "preference", "decision": "decision", "fact": "fact"}
