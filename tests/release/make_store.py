@@ -18,7 +18,7 @@ from dreamwell.records import to_json
 from dreamwell.store.sqlite.schema import MIGRATIONS
 
 STORES = Path(__file__).with_name("stores")
-QUERIES = ["deploying", "пароль", "배포를", "会議", "ERR_CONN_42", "Häuser", "sanded table"]
+QUERIES = ["deploying", "пароль", "배포를", "会議", "ERR_CONN_42", "Häuser", "sanded 0 hours"]
 
 
 class Letters:

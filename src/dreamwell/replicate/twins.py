@@ -7,7 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from dreamwell.checks import MAX_TAGS
-from dreamwell.lesson_records import FIX, Tally, domain_of, evidence_of, pooled, tally_of, with_tally
+from dreamwell.lesson_records import (
+    FIX,
+    Tally,
+    domain_of,
+    evidence_of,
+    pooled,
+    tally_of,
+    with_tally,
+)
 from dreamwell.records import MOST_USES, TEAM, Memory
 from dreamwell.replicate.merge import rival_of
 from dreamwell.store import ledger

@@ -42,7 +42,7 @@ class Policy(NamedTuple):
     of_whole_scope: bool = False
     """Whether it is made from the whole scope, so that erasing any memory there deletes it."""
     has_words: bool = False
-    """Whether it holds something of the user's work, so that replicas erase it once it is deleted."""
+    """Whether it holds words of the user's work, which replicas erase once it is deleted."""
 
 
 POLICIES: dict[str, Policy] = {}

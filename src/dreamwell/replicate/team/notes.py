@@ -5,7 +5,14 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from dreamwell.errors import InvalidInput
-from dreamwell.lesson_records import FIX, domain_of, lesson_record, strategy_of, strings_in, tally_of
+from dreamwell.lesson_records import (
+    FIX,
+    domain_of,
+    lesson_record,
+    strategy_of,
+    strings_in,
+    tally_of,
+)
 from dreamwell.records import MEMORY_TYPES, RULE, TEAM, Memory
 from dreamwell.text.characters import hash_key
 from dreamwell.write.drafts import draft_of
