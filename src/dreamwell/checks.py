@@ -88,6 +88,16 @@ def check_names(what: str, value: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(check_name(what, each) for each in value))
 
 
+def check_strings(what: str, value: object) -> list[str]:
+    """None, one string or several, of any length."""
+    if not isinstance(value, Iterable) or isinstance(value, str | bytes | Mapping):
+        value = [] if value is None else [value]
+    for each in (strings := [*value]):
+        if not isinstance(each, str):
+            raise InvalidInput(f"Give each {what} as a string, not {safe_repr(each)}.")
+    return strings
+
+
 def check_tags(value: object) -> list[str]:
     tags = check_names("tag", value)
     if len(tags) > MAX_TAGS:

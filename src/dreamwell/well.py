@@ -520,14 +520,14 @@ class Dreamwell:
             filter_of(self._engine, given, moment),
             now=moment,
             as_of=as_of(given, moment),
-            briefing=briefing,
-            explain=explain,
-            branch=branch,
-            with_handoff=handoff,
+            briefing=checks.check_flag("briefing", briefing),
+            explain=checks.check_flag("explain", explain),
+            branch=None if branch in (None, "") else checks.check_name("branch", branch),
+            with_handoff=checks.check_flag("handoff", handoff),
             session=session,
             budget=budget,
             deep=deep,
-            known=known,
+            known=checks.check_strings("known text", known),
             restart=restart,
             timeout=timeout,
         )
@@ -547,9 +547,7 @@ class Dreamwell:
         for name, text in (("command", command), ("error", error)):
             if text is not None and not isinstance(text, str):
                 raise InvalidInput(f"The {name} must be a string, not {checks.safe_repr(text)}.")
-        paths = [
-            checks.check_text("file", f) for f in ([files] if isinstance(files, str) else files)
-        ]
+        paths = [checks.check_text("file", each) for each in checks.check_strings("file", files)]
         return advise(self._engine, scopes_of(self._engine, scope), session, command, paths, error)
 
     def rules(self, *, scope: str | Iterable[str] | None = None) -> builtins.list[Memory]:
@@ -660,11 +658,11 @@ class Dreamwell:
 
     def capture_commands(self, on: bool | None = None) -> bool:
         """Whether `capture` also records commands. In a store from 0.1, `setup` switches it on."""
-        from dreamwell.agents.switches import records_commands, switch_commands
+        from dreamwell.agents.switches import captures_commands, switch_commands
 
         if on is not None:
             switch_commands(self._engine, on=checks.check_flag("on", on))
-        return self._engine.store.read(records_commands)
+        return captures_commands(self._engine)
 
     # Dream
 

@@ -48,6 +48,16 @@ def test_what_one_clone_captures_reaches_another(well, session, clone, confined)
     assert "5433" in tuesday.ask(ASK, env) and recent_hook_errors() == []
 
 
+@pytest.mark.slow
+def test_a_rule_that_the_server_keeps_is_announced(well, session, project):
+    token = well.create_token(scope=well.project_scopes(project))[1]
+    monday, tuesday, env = session("monday"), session("tuesday"), variables(served_at(well), token)
+    monday.write("user", "Never use npm, always use pnpm.")
+    monday.fire("SessionEnd", env)
+    assert "pnpm" in tuesday.fire("SessionStart", env, source="startup")
+    assert "keeps a new rule" in tuesday.reply["systemMessage"] and recent_hook_errors() == []
+
+
 def test_capture_sends_what_is_new_and_keeps_to_its_token(well, session):
     relay, day = Relay(served_at(well)), session("s")
     remote = Dreamwell(relay.url, token=well.create_token(scope="ours")[1])

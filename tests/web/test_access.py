@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from servers import ChatModel
+from stories import Sitting, project_in
 
 from dreamwell import Dreamwell
 from dreamwell.mcp.tools import TOOLS
@@ -14,12 +15,12 @@ from dreamwell.web.hosts import Hosts
 
 SECRET = "okapi"  # is in all that belongs to the scope "theirs"
 TASK, TURN = "mend the exporter", {"role": "user", "content": "hello"}
-# They concern no scope, and have a test of their own in test_api.py.
-OWNERS_ONLY = {"/api/create_token", "/api/tokens", "/api/revoke_token"}
-NEEDS_AN_LLM = {"/api/extract"}
+ERROR = "ModuleNotFoundError: No module named 'exporter'"
+TESTED_APART = {"/api/create_token", "/api/tokens", "/api/revoke_token"}  # in test_api.py
+TESTED_APART |= {"/api/extract", "/api/capturing", "/api/capture_commands"}  # below
 
 
-def seeded(well, clock):
+def seeded(well, clock, folder):
     well.remember("Our own exporter note", scope="ours")
     theirs = well.scoped("theirs")
     memory = theirs.remember(f"The {SECRET} exporter port is 80", key="port")
@@ -33,6 +34,12 @@ def seeded(well, clock):
     fact = theirs.remember(f"They talk of {SECRET}", metadata={"cites": [other.id]})
     theirs.used([turn.id, other.id], session="talk")
     theirs.context(session="talk")
+    coding = Sitting(well, clock, project_in(folder, "shop"), "coding", branch=SECRET)
+    coding.scopes = ("theirs",)
+    coding.ask(f"Mend the exporter. Never use npm, always use {SECRET}.")
+    coding.run("pytest", ERROR, failed=True)
+    coding.run(f"PYTHONPATH={SECRET} pytest")
+    coding.answer("It is mended.")
     return SimpleNamespace(
         id=memory.id,
         gone=gone.id,
@@ -77,6 +84,8 @@ def calls(it):
         "suggest": in_any_scope(task=TASK),
         "route": in_any_scope(task=TASK),
         "context": in_any_scope(),
+        "advise": [*in_any_scope(command="npm install"), *in_any_scope(error=ERROR)],
+        "announcements": [({}, 200)],
         "scopes": [({}, 200)],
         "doctor": [({}, 403)],
         "access": [({}, 200)],
@@ -108,16 +117,23 @@ def calls(it):
 
 
 @pytest.fixture
-def it(well, clock):
-    return seeded(well, clock)
+def it(well, clock, tmp_path):
+    return seeded(well, clock, tmp_path)
 
 
 @pytest.fixture
 def routes(api, it):
     """As (name, whether it writes, a function from a client to the response, status)."""
     reads, writes = calls(it)
+    # MCP's tool of that name has fewer arguments.
+    for options in (
+        {"branch": SECRET, "now": "2026-07-01"},
+        {"prompt": "exporter port", "briefing": True, "handoff": False, "explain": True},
+        {"prompt": "exporter port", "pinned": True, "explain": True},
+    ):
+        reads["context"] += [(options, 200), (options | {"scope": "theirs"}, 403)]
     paths = api.get("openapi.json")["paths"]
-    assert {f"/api/{name}" for name in reads | writes} == set(paths) - OWNERS_ONLY - NEEDS_AN_LLM
+    assert {f"/api/{name}" for name in reads | writes} == set(paths) - TESTED_APART
 
     def sender(name, method, arguments):
         return lambda client: client.request(method.upper(), f"/api/{name}", arguments)
@@ -165,8 +181,22 @@ def test_extraction_keeps_to_the_token(open_well, serve, it):
     holder(api, well, read_only=True).post("extract", 403)
     holder(api, well, ["ours"]).post("extract", 403, scope="theirs")
     assert holder(api, well, ["ours"]).post("extract")["turns"] == 0 and not prompts
-    assert api.post("extract")["turns"] == 2 and SECRET in llm.prompts[0]
+    assert api.post("extract")["turns"] == 4 and SECRET in llm.prompts[0]
     llm.stop()
+
+
+def test_the_switches_of_capture_keep_to_the_token(api, well):
+    ours, reader = holder(api, well, ["ours"]), holder(api, well, read_only=True)
+    for name, place in (("capturing", {"scope": "ours"}), ("capture_commands", {})):
+        api.holding(None).post(name, 401, on=False, **place)
+        reader.post(name, 403, on=False, **place)
+        assert ours.post(name, **place) is reader.post(name, **place) is True
+    ours.post("capturing", 403, scope="theirs")
+    ours.post("capturing", 403, scope="theirs", on=False)
+    assert "all scopes or in none" in ours.post("capture_commands", 403, on=False)
+    assert well.capturing("theirs") and well.capture_commands()
+    assert ours.post("capturing", scope="ours", on=False) is False
+    assert api.post("capture_commands", on=False) is ours.post("capture_commands") is False
 
 
 def test_the_owner_reaches_all_that_the_table_aims_at(api, well, it, routes):

@@ -20,8 +20,8 @@ from dreamwell.web.highlights import highlighted
 # They name files or models on the server, or mean nothing over HTTP.
 NOT_SERVED = {"import_file", "import_found", "sync", "backup", "eval", "reindex", "pull_model"}
 NOT_SERVED |= {"models", "compact", "copy_to", "upkeep", "warm", "scoped", "close", "settings"}
-NOT_SERVED |= {"announcements", "background_upkeep", "embed", "load_model", "location", "closeness"}
-NOT_SERVED |= {"capture", "capturing", "schedule_sync", "remember_all", "similar", "scope_names"}
+NOT_SERVED |= {"background_upkeep", "embed", "load_model", "location", "closeness"}
+NOT_SERVED |= {"capture", "schedule_sync", "remember_all", "similar", "scope_names"}
 NOT_SERVED |= {"find_token", "restore_backup", "activity", "once", "has_llm"}
 NOT_SERVED |= {"capture_sent", "scopes_of_clone"}
 NOT_SERVED |= {"replicate", "replicas", "share"}

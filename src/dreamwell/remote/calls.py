@@ -14,7 +14,7 @@ READS = frozenset(
 WRITES = frozenset(
     """remember remember_all remember_many remember_messages extract update forget restore erase
     used context advise rename_scope dream undo resolve learn feedback distill create_token
-    revoke_token capture_sent capturing capture_commands""".split()
+    revoke_token capture_sent capturing capture_commands announcements""".split()
 )
 SERVED = READS | WRITES
 

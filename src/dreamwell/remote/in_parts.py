@@ -160,8 +160,7 @@ IN_PARTS: dict[str, Callable[..., Any]] = {
     "export": _export,
     "project_scopes": _project_scopes,
     "capture": _capture,
-    # A server does its own upkeep, and tells its own owner of it.
+    # A server does its own upkeep.
     "upkeep": lambda *_, **__: {"errors": []},
     "background_upkeep": lambda *_, **__: nullcontext(),
-    "announcements": lambda *_: [],
 }

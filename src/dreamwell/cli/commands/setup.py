@@ -108,7 +108,9 @@ def _install(
         advice += [line for each in clients for line in each.advice(wiring)]
     if not wiring.remove and any(each.events for each in clients):
         try:
-            open_well(model="none").capture_commands(True)
+            well = open_well(model="none")
+            if not well.capture_commands():  # a token for some scopes may ask, but not switch
+                well.capture_commands(True)
             advice.append(_RECORDING)
         except DreamwellError as error:
             tell(f"Commands may not be recorded until you run this again. {error}")
