@@ -16,7 +16,8 @@ def test_a_memory_from_first_to_last(shell):
     assert (memory["id"], memory["tags"], memory["metadata"]) == (id, ["a", "b"], {"n": 1})
     result = shell.json("recall", "sentinel-7", "--scope", "shop", "--tag", "a")
     assert set(result) == {"hits", "lanes", "notices"}
-    assert result["hits"][0].keys() - memory.keys() == {"score", "why", "later", "outdated"}
+    of_a_hit = {"score", "why", "relevance", "weak", "later", "outdated"}
+    assert result["hits"][0].keys() - memory.keys() == of_a_hit
 
     assert shell.json("update", id, "sentinel-8", "--clear", "tags")["tags"] == []
     assert shell.json("used", id)[0]["access_count"] == 2
@@ -79,6 +80,10 @@ def test_every_command_has_a_text_form(shell, well, tmp_path):
         ("distill",): "merged",
         ("remember", "We deploy on Fridays", "--key", "deploy"): id,
         ("remember-messages", "chat.json"): id[:2],
+        ("sessions",): "asked Hello there",
+        ("extract",): "Read 1 turn",
+        ("remember", "Never force a push", "--tag", "rule"): id[:2],
+        ("rules",): "Never force a push",
         ("update", id, "We deploy on Mondays"): "Mondays",
         ("used", id): "Counted a use of 1 memory",
         ("forget", id): f"dreamwell restore {id}",
@@ -87,8 +92,10 @@ def test_every_command_has_a_text_form(shell, well, tmp_path):
         ("memory", "store", "goap", "A* pathfinding"): "goap",
         ("demo",): "Your turn",
     }
+    finds_nothing = {"DREAMWELL_LLM_COMMAND": f'"{sys.executable}" -c print([])'}
     for arguments, text in expected.items():
-        assert "".join(text.split()) in "".join(shell(*arguments).stdout.split()), arguments
+        printed = shell(*arguments, env=finds_nothing if "extract" in arguments else None).stdout
+        assert "".join(text.split()) in "".join(printed.split()), arguments
     subprocess.run(["git", "init", "-q", tmp_path / "shop"], check=True)
     assert "0 written" in shell("share", cwd=tmp_path / "shop").stdout
     expected["share",] = ""

@@ -111,6 +111,10 @@ def calls(it):
             ({"changes": news()}, 200),
             ({"changes": news(), "scope": ["theirs"]}, 403),
         ],
+        "rename_scope": [
+            ({"old": "theirs", "new": "ours"}, 403),
+            ({"old": "ours", "new": "theirs"}, 403),
+        ],
         "erase": [({"id": it.gone}, 404), ({"session": "talk"}, 200), (there, 403)],
     }
     return reads, writes

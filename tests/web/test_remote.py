@@ -79,6 +79,7 @@ def test_every_kind_of_result_comes_back_as_it_was(hybrid, clock):
     assert remote.undo().id == dream.id
 
 
+@pytest.mark.slow
 def test_the_contract_suite_goes_through_a_server():
     file = Path(__file__).parents[1] / "core" / "test_many.py"
     command = [sys.executable, "-m", "pytest", "--collect-only", "-q", "-m", "slow", file]

@@ -21,7 +21,7 @@ def records_commands(reader: Reader) -> bool:
 
 
 def captures_commands(engine: Engine) -> bool:
-    """`records_commands` in a transaction of its own. It holds in every scope, so any view may ask."""
+    """`records_commands` in a transaction of its own. Any view may ask: it holds for all."""
     return engine.whole_store.read(records_commands)
 
 

@@ -20,7 +20,7 @@ class ToolCall(Arguments):
 
 @router.takes("advise", Context)
 def advise(well: Well, call: ToolCall) -> Response:
-    """The rules that bear on a tool call, or an error's fix. A token that only reads may call it."""
+    """The rules for a tool call, or an error's fix. A token that only reads may call it."""
     return reply(well.advise(**call.given()))
 
 

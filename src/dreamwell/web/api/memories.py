@@ -132,6 +132,21 @@ def erase(well: Well, what: Erasure) -> Response:
     return reply({"erased": well.erase(**what.given())})
 
 
+class Renaming(Arguments):
+    old: str
+    new: str
+
+
+class Renamed(Renaming):
+    moved: int
+
+
+@router.takes("rename_scope", Renamed)
+def rename_scope(well: Well, names: Renaming) -> Response:
+    """Move a scope, or merge it into another. It needs a token for all scopes."""
+    return reply(names.given() | {"moved": well.rename_scope(names.old, names.new)})
+
+
 class Use(Arguments):
     ids: list[str]
     session: str | None = None
