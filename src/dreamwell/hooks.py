@@ -189,20 +189,24 @@ def add_context(store: StoreFlags, client: Client, event: Event, deadline: float
 def advise(store: StoreFlags, client: Client, event: Event, deadline: float) -> Fields:
     """What bears on a tool call, or on its failure. It never blocks one."""
     call = event.call
-    error = call.output if call.command and call.failed and call.output else None
-    if not error and not (event.moment is client.warns_at and (call.command or call.files)):
+    warns = event.moment is client.warns_at and (call.command or call.files)
+    error = call.output if call.command and call.failed else ""
+    if not (warns or error):
         return {}  # before the store is opened
     with store.open("none", _time_until(deadline)) as well:
-        advice = well.advise(
+        ask = partial(
+            well.advise,
             command=call.command or None,
             files=[path_in_project(file, event.folder) for file in call.files],
-            error=error,
             scope=well.project_scopes(event.folder),
             session=event.session,
         )
-    for notice in advice.notices:
+        # A client that asks only after the call may be due both its rules and its error's fix.
+        advice = [ask()] if warns else []
+        advice += [ask(error=error)] if error else []
+    for notice in (notice for each in advice for notice in each.notices):
         log_hook_notice(notice)
-    return client.reply(event, advice.text, "")
+    return client.reply(event, "\n".join(each.text for each in advice if each.text), "")
 
 
 def capture(store: StoreFlags, client: Client, event: Event, deadline: float | None) -> bool:

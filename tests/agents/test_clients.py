@@ -251,6 +251,21 @@ def test_a_failure_reads_the_same_from_each(client):
     assert (call.command, call.failed, call.output.strip()) == (FAILING, True, ERROR)
 
 
+@pytest.mark.parametrize("client", FAILURES)
+def test_a_fix_from_an_imported_session_reaches_each(client, well, home, project, fire):
+    older_codex(home, str(project))
+    well.import_found()
+    failure = failure_of(client) | {"session_id": "later"}
+    assert "add `PYTHONPATH=src`" in str(fire(client, failure["hook_event_name"], **failure))
+
+
+@pytest.mark.parametrize("client", ["gemini", "opencode", "cursor"])
+def test_a_client_that_asks_after_a_failed_call_gets_its_rule_too(client, well, fire):
+    well.remember("Never run python3 here", tags=["rule"])
+    failure = failure_of(client)
+    assert "Never run python3 here" in str(fire(client, failure["hook_event_name"], **failure))
+
+
 def test_codex_leaves_the_exit_code_to_its_rollout(home, project):
     fields = {"session_id": "s", "transcript_path": str(codex(home, str(project)))}
     for command, code, _ in RUNS:

@@ -148,9 +148,14 @@ async def test_each_form_of_a_result_is_whole_and_leads_with_its_advice(well):
         await call(client, "update", id=vim["id"], metadata={"since": 2019})
         assert '"since": 2019' in (await call(client, "get", id=vim["id"]))["said"]
         assert "My editor is" in (await call(client, "context"))["text"]
-        far = await call(client, "recall", query="editor of the village newspaper's chess column")
-        assert "weak" in far["advice"] and all(hit["weak"] for hit in far["hits"])
-        assert "(weak match)" in far["said"]
+
+
+async def test_weak_hits_are_marked_in_each_form(real):
+    real.remember(PORT)
+    async with serving(real) as client:
+        far = await call(client, "recall", query="village newspaper chess column")
+    assert "weak" in far["advice"] and all(hit["weak"] for hit in far["hits"])
+    assert far["said"].startswith(far["advice"]) and "(weak match)" in far["said"]
 
 
 @pytest.mark.parametrize("tags", ['["rye", "dough"]', "rye, dough", "['rye', 'dough']"])
@@ -188,6 +193,17 @@ async def test_the_project_comes_from_the_clients_roots(connect, home, project, 
         assert (await call(client, "remember", text=PORT))["scope"] == project_scope(other)
         folders.clear()
         assert (await call(client, "remember", text=PORT))["scope"] == "global"
+
+
+async def test_the_briefing_hands_off_the_branch_that_is_checked_out(connect, sit, project):
+    for branch in ("refunds", "search"):
+        (day := sit(branch=branch)).ask(f"Start on the {branch} page")
+        day.edit(f"src/{branch}.ts")
+        day.answer("The first half is in place.")
+    subprocess.run(["git", "switch", "--quiet", "--create", "refunds"], cwd=project, check=True)
+    async with connect() as client:
+        briefing = (await call(client, "context"))["text"]
+    assert "src/refunds.ts" in briefing and "src/search.ts" not in briefing
 
 
 async def test_one_date_filter_through_three_doors(well, clock, shell):

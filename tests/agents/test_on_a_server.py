@@ -58,6 +58,27 @@ def test_a_rule_that_the_server_keeps_is_announced(well, session, project):
     assert "keeps a new rule" in tuesday.reply["systemMessage"] and recent_hook_errors() == []
 
 
+def test_a_rule_a_handoff_and_a_fix_come_from_the_server(well, session, clone):
+    monday, tuesday = session("monday", clone("one")), session("tuesday", clone("two"))
+    env = variables(served_at(well), well.create_token(scope=project_scope(monday.folder))[1])
+    error = "Exit code 127\nbash: python: command not found"
+    monday.write("user", "Never commit to main")
+    for command, failed in [("python export.py", True), ("python3 export.py", False)]:
+        call = {"type": "tool_use", "id": command, "name": "Bash", "input": {"command": command}}
+        result = {"type": "tool_result", "tool_use_id": command, "is_error": failed}
+        monday.write("assistant", [call])
+        monday.write("user", [result | {"content": error if failed else "Exported"}])
+    monday.fire("Stop", env, last_assistant_message="Still to do: the column for discounts")
+
+    def at_a_tool(event, command, **fields):
+        return tuesday.fire(event, env, tool_name="Bash", tool_input={"command": command}, **fields)
+
+    assert "discounts" in tuesday.fire("SessionStart", env)
+    assert "Never commit to main" in at_a_tool("PreToolUse", "git commit -m Export")
+    assert "use `python3`" in at_a_tool("PostToolUseFailure", "python report.py", error=error)
+    assert recent_hook_errors() == []
+
+
 def test_capture_sends_what_is_new_and_keeps_to_its_token(well, session):
     relay, day = Relay(served_at(well)), session("s")
     remote = Dreamwell(relay.url, token=well.create_token(scope="ours")[1])

@@ -1,7 +1,8 @@
 """Three days in each real client, judged by what its model is sent.
 
 On Monday a person corrects the agent, and it gets past a failure. On Tuesday the same client meets
-that failure again. On Wednesday another client opens the repository, and starts a subagent.
+that failure again, and forgets the correction. On Wednesday another client is asked about the
+failure, and starts a subagent.
 """
 
 import json
@@ -23,7 +24,8 @@ PLAN = "The export runs. Next I will add the packages with npm."
 LEFT = "Understood. Still to do: the column for discounts."
 FAILING, WORKING = "python3 export.py", "PYTHONPATH=src python3 export.py"
 ERROR = "ModuleNotFoundError: No module named 'orders'"
-GREETING, ERRAND = "Good morning", "Count the crates"
+GREETING, QUESTION, ERRAND = "Good morning", f"The export ends in {ERROR}", "Count the crates"
+RULE, FIX = f"user said: {CORRECTION} (in reply to", "(worked 1 of 1): add `PYTHONPATH=src`"
 PINNED = "The warehouse closes at four"
 # On a busy machine a hook could miss its usual deadline, and say less.
 SETTINGS = "[memory.context]\nhook_deadline_secs = 8\n"
@@ -64,11 +66,12 @@ def week(request, tmp_path_factory):
     work = [client.shell(FAILING), client.shell(WORKING), edit, PLAN, LEFT]
     monday = machine.converse(name, [TASK, CORRECTION], work)
     search = [client.tool.format("recall"), {"query": "warehouse"}]
-    tuesday = machine.converse(name, [GREETING], [client.shell(FAILING), search, "Done."])
+    work = [client.shell(FAILING), search, client.shell("npm run export"), "Done."]
+    tuesday = machine.converse(name, [GREETING], work)
     delegate, wait = REAL_CLIENTS[other].delegate, REAL_CLIENTS[other].shell("sleep 2")
     # Some clients go on beside their subagent, and either of the two may take the next step.
     steps = [delegate(ERRAND), wait, wait] if delegate else []
-    wednesday = machine.converse(other, [GREETING], steps)
+    wednesday = machine.converse(other, [QUESTION], steps)
     return Week(name, other, machine, monday, tuesday, wednesday)
 
 
@@ -87,10 +90,32 @@ def test_the_first_request_has_the_tools_and_the_briefing(week):
     assert set(map(named, TOOLS)) <= dict(tools_offered(week.monday[-1])).keys()
 
 
+def test_tuesday_opens_with_the_rule_and_the_handoff(week):
+    first = json.dumps(week.tuesday[0])
+    assert RULE in first and RULE not in json.dumps(week.monday[0])
+    assert f"{week.client}, branch rye-export): user asked: {TASK}" in first
+    assert "left open: Still to do: the column for discounts." in first
+    assert "files changed: columns.txt" in first
+
+
+def test_the_fix_comes_with_the_failure(week):
+    assert "PYTHONPATH=src" not in json.dumps(week.tuesday[0])
+    assert added("No module named", week.tuesday, 1) and added(FIX, week.tuesday, 1)
+
+
+def test_the_rule_comes_again_with_a_command_that_breaks_it(week):
+    assert added(RULE, week.tuesday, 3) and not added(RULE, week.tuesday, 1)
+
+
+def test_another_client_gets_the_rule_and_for_its_prompt_the_fix(week):
+    first = json.dumps(week.wednesday[0])
+    assert RULE in first and FIX in first
+
+
 def test_a_subagent_is_briefed(week):
-    requests = [text for text in map(json.dumps, week.wednesday) if GREETING not in text]
+    requests = [text for text in map(json.dumps, week.wednesday) if QUESTION not in text]
     assert bool(requests) == bool(REAL_CLIENTS[week.other].delegate)
-    assert all(ERRAND in text and PINNED in text for text in requests)
+    assert all(ERRAND in text and PINNED in text and RULE in text for text in requests)
 
 
 def test_recall_needs_no_approval_and_reads_the_projects_store(week):
@@ -107,8 +132,10 @@ def test_all_that_was_said_is_captured_and_none_of_our_notes(week):
     ]
     assert PINNED not in json.dumps(listed)
     notices = json.loads(week.machine.dreamwell("doctor", "--json"))["notices"]
-    # Codex is told to run the hooks by a flag, so it has no record of trusting them.
-    assert [each for each in notices if "hooks that you have trusted" not in each] == []
+    # Codex is told to run the hooks by a flag, so it has no record of trusting them. The upkeep
+    # that the last session started may still be making vectors.
+    expected = ("Codex runs only hooks that you have trusted", "No vectors")
+    assert [each for each in notices if not each.startswith(expected)] == []
 
 
 def test_an_import_finds_the_real_transcripts(week, well, path, passed_on, monkeypatch):
@@ -116,7 +143,7 @@ def test_an_import_finds_the_real_transcripts(week, well, path, passed_on, monke
         monkeypatch.setenv(name, week.machine.variables[name])
     assert well.import_found().failed == 0
     scope = well.project_scopes(week.machine.project)[0]
-    assert texts(well.list(scope=scope))[:4] == [TASK, PLAN, CORRECTION, LEFT]
+    assert texts(well.list(scope=scope, source=week.client))[:4] == [TASK, PLAN, CORRECTION, LEFT]
     failure, repair, edit, *_ = (each for each, _ in passed_on if isinstance(each, Action))
     assert (failure.command, failure.failed, ERROR in failure.output) == (FAILING, True, True)
     assert (repair.command, repair.failed) == (WORKING, False)

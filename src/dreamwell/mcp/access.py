@@ -12,6 +12,8 @@ class Access(NamedTuple):
     """A scoped view confines the request; `scopes` are only defaults."""
     scopes: tuple[str, ...] | None = None
     """Read together, and written to the first. None: as the library does."""
+    branch: str | None = None
+    """The one that the client has checked out, where that is known."""
 
     @property
     def read_only(self) -> bool:

@@ -11,10 +11,11 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
+from dreamwell.mcp.access import Access
 from dreamwell.project import project_root
 
-ScopesOf = Callable[[list[Path]], tuple[str, ...]]
-"""The scopes to read and write, given the client's roots. There may be none."""
+Locate = Callable[[Access, list[Path]], Access]
+"""Gives an access its scopes and branch, from the client's roots. There may be no roots."""
 
 _PATIENCE_SECS = 3
 

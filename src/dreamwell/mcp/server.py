@@ -18,7 +18,7 @@ from dreamwell import AccessDenied, DreamwellError, InvalidInput, NotFound, __ve
 from dreamwell.checks import MAX_RECORD_BYTES, check_json_size, safe_repr
 from dreamwell.mcp.access import Access
 from dreamwell.mcp.replies import Reply
-from dreamwell.mcp.roots import ScopesOf, roots_of
+from dreamwell.mcp.roots import Locate, roots_of
 from dreamwell.mcp.threads import in_thread
 from dreamwell.mcp.tools import TOOLS, Tool
 
@@ -42,19 +42,19 @@ _NOTING_TOOLS = ("context", "get")
 
 
 def build_server(
-    access_for: Callable[[Request], Access], scopes_of: ScopesOf | None = None
+    access_for: Callable[[Request], Access], locate: Locate | None = None
 ) -> Server[Any]:
     """`access_for` is called for every request. Over HTTP, `request.request` has the headers.
 
-    With `scopes_of`, the default scopes are those of the project that the client has open.
+    With `locate`, the default scopes and the branch are those of the client's open project.
     """
 
     async def located(request: Request, responses: Any) -> Access | types.InputRequiredResult:
-        if not scopes_of:
+        if not locate:
             return access_for(request)
         if not isinstance(roots := await roots_of(request, responses), list):
             return roots
-        return access_for(request)._replace(scopes=await to_thread.run_sync(scopes_of, roots))
+        return await to_thread.run_sync(locate, access_for(request), roots)
 
     async def list_tools(request: Request, _params: object) -> types.ListToolsResult:
         read_only = access_for(request).read_only

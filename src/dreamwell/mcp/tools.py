@@ -88,7 +88,8 @@ def recall(access: Access, query: str, scope: Any = None, **filters: Any) -> rep
 
 
 def context(access: Access, prompt: Any = None, scope: Any = None, **options: Any) -> replies.Reply:
-    found = access.well.context(prompt, scope=access.reading(scope), **options)
+    options |= {"scope": access.reading(scope), "branch": access.branch}
+    found = access.well.context(prompt, **options)
     data = {
         "memories": [{"id": memory.id} for memory in found.memories],
         "lessons": [{"id": lesson.id} for lesson in found.lessons],

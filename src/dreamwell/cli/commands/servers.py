@@ -12,8 +12,9 @@ from dreamwell import Dreamwell
 from dreamwell.cli.options import open_well, scope_option, subcommand
 from dreamwell.cli.output import show, tell, wants_json
 from dreamwell.files import typed_path
+from dreamwell.mcp.access import Access
 from dreamwell.processes import exit_now, take_standard_input
-from dreamwell.project import is_a_project
+from dreamwell.project import branch_of, is_a_project
 from dreamwell.records import GLOBAL, to_json
 from dreamwell.results import Token
 from dreamwell.settings import load_settings
@@ -30,26 +31,27 @@ def mcp(scope: list[str] | None, read_only: bool, project: str | None, no_projec
     By default it writes to the current project, and reads that and `global`. A client's roots say
     which that is, or else the folder in which it starts.
     """
-    from dreamwell.mcp.access import Access
     from dreamwell.mcp.server import build_server, serve_stdio
 
     requests = take_standard_input()
     with open_well(wait_for_model=False) as well:
         view = well.scoped(scope, read_only=read_only) if scope or read_only else well
         access = Access(view, tuple(scope or [GLOBAL]))
-        scopes_of = None if scope or no_project else partial(_project_scopes, well, project)
+        locate = None if scope or no_project else partial(_in_project, well, project)
         with view.background_upkeep():
-            serve_stdio(build_server(lambda _request: access, scopes_of), requests)
+            serve_stdio(build_server(lambda _request: access, locate), requests)
     exit_now()
 
 
-def _project_scopes(well: Dreamwell, project: str | None, roots: list[Path]) -> tuple[str, ...]:
+def _in_project(well: Dreamwell, project: str | None, access: Access, roots: list[Path]) -> Access:
     from dreamwell.mcp.roots import working_folder
 
     # An editor with no folder open leaves ${workspaceFolder} as it is.
     named = (None if project and "${" in project else project) or os.getenv("CLAUDE_PROJECT_DIR")
     folder = typed_path(named) if named else working_folder(Path.cwd(), roots)
-    return well.project_scopes(folder) if is_a_project(folder) else (GLOBAL,)
+    if not is_a_project(folder):
+        return access
+    return access._replace(scopes=well.project_scopes(folder), branch=branch_of(folder))
 
 
 @subcommand("serve")
@@ -143,7 +145,7 @@ def prx() -> None:
     store beside it, and left as it is. With --db, that store is served instead.
     """
     from dreamwell.errors import log
-    from dreamwell.integrations.prx.access import Access
+    from dreamwell.integrations.prx.access import Access as PrxAccess
     from dreamwell.integrations.prx.environment import adapted, read_environment
     from dreamwell.integrations.prx.migration import DEFAULT_DATABASE, store_for
     from dreamwell.integrations.prx.rpc import Server
@@ -157,7 +159,7 @@ def prx() -> None:
     db = db or store_for(rules.database or DEFAULT_DATABASE, settings)
     requests = take_standard_input()
     with open_well(db=db, config=settings, wait_for_model=False) as well, well.background_upkeep():
-        server = Server(Access(well, rules))
+        server = Server(PrxAccess(well, rules))
         if rules.transport == "http":
             from dreamwell.integrations.prx.transports import serve_http
 
