@@ -53,9 +53,12 @@ def test_the_sound_rows_of_a_broken_file_are_salvaged(path, ids, open_well, tmp_
     repair = well.doctor(repair=True)
 
     whole = {id for n, id in enumerate(ids) if b"Note %d:" % n in left[: len(left) // 8192 * 8192]}
-    assert repair.ok and f"Salvaged {len(whole)} memories" in repair.notices[0]
-    assert {record["id"] for record in exported(well, tmp_path)} == whole
-    assert 100 < len(well.recall("harbour", limit=1000)) == len(whole) < 400
+    texts = {record["id"]: record["text"] for record in exported(well, tmp_path)}
+    assert repair.ok and f"Salvaged {len(texts)} memories" in repair.notices[0]
+    # The cut may go through a page, and so through one text, which then ends with a mark.
+    assert whole <= texts.keys()
+    assert all(text.removesuffix("\ufffd").encode() in left for text in texts.values())
+    assert 100 < len(well.recall("Note", limit=1000)) == len(texts) < 400
 
 
 @pytest.mark.parametrize("share", [0, 0.5])

@@ -62,9 +62,12 @@ class _Table:
         """The row with U+FFFD for bad bytes, and if need be without its dispensable parts."""
         spare = _DISPENSABLE.get(self.name, {})
         attempts = [{}, *({name: value} for name, value in spare.items()), spare]
-        return next(
-            filter(None, (self.decoded(values, "replace", each) for each in attempts)), None
-        )
+        rows = (self.decoded(values, "replace", each) for each in attempts)
+        if not (row := next(filter(None, rows), None)):
+            return None
+        # SQLite reads zeros for what lay beyond the end of a file that was cut within a page.
+        torn = (name for name in self._texts if row[name] and row[name].endswith("\0"))
+        return row | {name: row[name].rstrip("\0") + "\ufffd" for name in torn}
 
     def named(self, values: tuple[Any, ...]) -> str:
         name = values[self.columns.index("id") if "id" in self.columns else 0]
