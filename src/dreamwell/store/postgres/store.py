@@ -86,10 +86,12 @@ class PostgresStore:
 
     def backup(self, target: Path) -> None:
         """Write a SQLite file, which any Dreamwell can open and `copy` can bring back."""
+        from dreamwell.store.sqlite.connections import drop_log
         from dreamwell.store.sqlite.store import SqliteStore
 
         with closing(SqliteStore(str(target), SqliteSettings())) as file:
             self.read(lambda reader: copy_all(reader, file, lambda _done: None))
+        drop_log(target)
 
     @contextmanager
     def loading(self) -> Iterator[None]:

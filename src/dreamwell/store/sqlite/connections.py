@@ -208,6 +208,12 @@ def open_read_only(path: Path) -> apsw.Connection:
     )
 
 
+def drop_log(path: Path) -> None:
+    """Take a closed file out of WAL mode, in which even a reader leaves files beside it."""
+    with explained(str(path)), closing(apsw.Connection(os.fspath(path))) as connection:
+        connection.pragma("journal_mode", "delete")
+
+
 def is_unlocked(connection: apsw.Connection) -> bool:
     """Whether a connection from `open_read_only` ignores the log and the locks of writers."""
     return bool(connection.pragma("journal_mode") != "wal")
