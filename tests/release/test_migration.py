@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import apsw
 import pytest
+from stories import Sitting, project_in
 from support import texts
 
 from dreamwell import Dreamwell, DreamwellError
@@ -120,6 +122,27 @@ def test_a_migration_that_is_killed_anywhere_leaves_a_store_that_opens(path):
 def test_upkeep_then_makes_the_terms_afresh_once(old):
     with Dreamwell(old, model="none") as well:
         assert [well.upkeep()["reindexed"] for _ in range(2)] == [4, 0]
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="It needs git.")
+def test_commands_are_not_recorded_until_setup_has_said_so(old, shell, clock, tmp_path):
+    shop = project_in(tmp_path, "shop")
+
+    def commands_kept(session):
+        clock.advance(hours=1)
+        with Dreamwell(old, model="none", clock=clock) as well:
+            sitting = Sitting(well, clock, shop, session, "main")
+            sitting.ask(f"Build the report for {session}.")
+            sitting.run("make report")
+            sitting.answer(f"I built the report for {session}.")
+            assert len(list(well.list(type="conversation", session=session))) == 2
+            return len(well.sessions()[0].commands)
+
+    assert commands_kept("monday") == 0
+    shell("setup", "claude-code", "--dry-run")
+    assert commands_kept("tuesday") == 0
+    assert "commands that agents run" in shell("setup", "claude-code").stdout
+    assert commands_kept("wednesday") == 1
 
 
 SLOW_MIGRATION = """
