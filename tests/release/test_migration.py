@@ -126,7 +126,13 @@ def test_upkeep_then_makes_the_terms_afresh_once(old):
 
 @pytest.mark.skipif(not shutil.which("git"), reason="It needs git.")
 def test_commands_are_not_recorded_until_setup_has_said_so(old, shell, clock, tmp_path):
-    shop = project_in(tmp_path, "shop")
+    shop, settings = project_in(tmp_path, "shop"), tmp_path / "settings.toml"
+    settings.write_text(f"[memory.sqlite]\npath = '{old}'\n", "utf-8")  # it may hold a password
+
+    def setup(*flags):
+        return shell(
+            "--config", settings, "setup", "claude-code", *flags, env={"DREAMWELL_DB": None}
+        )
 
     def commands_kept(session):
         clock.advance(hours=1)
@@ -139,9 +145,9 @@ def test_commands_are_not_recorded_until_setup_has_said_so(old, shell, clock, tm
             return len(well.sessions()[0].commands)
 
     assert commands_kept("monday") == 0
-    shell("setup", "claude-code", "--dry-run")
+    setup("--dry-run")
     assert commands_kept("tuesday") == 0
-    assert "commands that agents run" in shell("setup", "claude-code").stdout
+    assert "commands that agents run" in setup().stdout
     assert commands_kept("wednesday") == 1
 
 

@@ -10,7 +10,7 @@ from dreamwell import InvalidInput
 from dreamwell.cli import options
 from dreamwell.cli.output import show, tell, wants_json
 from dreamwell.results import Replica, Replicated, Shared
-from dreamwell.text.display import one_line
+from dreamwell.text.display import counted, one_line
 
 _SCOPES_NAMED = 20
 _HINTS = {
@@ -80,9 +80,9 @@ def _status_lines(replica: Replica) -> Iterator[str]:
     yield f"{replica.target}  {scopes}, {'' if replica.encrypted else 'not '}encrypted"
     if not replica.active:
         yield "  paused, since this store is a copy or has moved; name the target to go on"
-    pending = f"{replica.unsent:,} changes to send"
+    pending = f"{counted(replica.unsent, 'change')} to send"
     if replica.unread is not None:
-        pending += f", {replica.unread:,} files to read"
+        pending += f", {counted(replica.unread, 'file')} to read"
     elif "://" not in replica.target:
         pending += "; the folder is away"
     last = f"{replica.at.astimezone():%Y-%m-%d %H:%M}" if replica.at else "never"
