@@ -221,6 +221,23 @@ def test_an_edit_outlasts_a_deletion_that_crossed_it(joined):
     assert (only(ana).state, only(ana).author) == ("live", "Ben")
 
 
+def test_an_edit_outlasts_the_deletion_of_a_later_rival(joined):
+    ana, ben = joined
+    ben.well.update(only(ben).id, "We deploy on Mondays")
+    ben.share()
+    ben.commit()
+    ana.well.update(only(ana).id, "We deploy on Tuesdays")
+    ana.share()
+    ana.commit()
+    ana.well.forget(only(ana).id)
+    ana.share()
+    ana.push()
+    ben.pull()
+    ben.push()
+    ana.pull()
+    assert ana.states() == ben.states() == [("shared", "We deploy on Mondays")]
+
+
 @pytest.mark.parametrize("how", ["forget", "remove", "erase", "by hand"])
 def test_a_deletion_flows_back_and_so_does_its_revert(joined, how, caplog):
     ana, ben = joined

@@ -190,6 +190,8 @@ class Pair:
             return not tie
         if file.date > tie.date or (file.date == tie.date and file.blob not in tie.known):
             return True
+        if tie.retired and all(each.blob != tie.blob for each in self._files) and self._history:
+            return True  # a rival wording, which the deletion did not reach
         if tie.retired:  # it was added, removed, and then added again
             return len(self._clone.git.comings_and_goings(file.blob, FOLDER)) > 2
         if not tie.blob:
