@@ -159,3 +159,9 @@ def test_many_rules_stay_within_the_budget(sit, well):
         {"text": f"Never edit the generated file number {n}", "tags": ["rule"]} for n in range(200)
     )
     assert 0 < len(sit().start(budget=300).encode()) <= 900
+
+
+def test_a_tools_name_in_a_path_is_no_choice_of_that_tool(sit):
+    say(sit(), "Always put versions in gradle/libs.versions.toml")
+    assert not sit().call("Bash", {"command": "./gradlew build"}, "")[0]
+    assert "versions" in sit().edit("gradle/libs.versions.toml")

@@ -46,6 +46,7 @@ def test_what_only_looks():
         "git commit --no-verify",
         "git reset --hard",
         "terraform force-unlock 9db5",
+        "adb uninstall org.example.app",
         "HUSKY=0 git commit",
         "pytest || true",
     ],

@@ -32,6 +32,7 @@ _SAME_RULE = 0.6
 _MOST_ANNOUNCED = 3
 _SAYS_HOW = "always never ever stop please straight directly again any every project repo remember"
 _AN_ARGUMENT = r"(?:-|(?!(?:for|in|to|or|and|on|without|here|from|with)\b)[a-z])"
+_A_PATH = re.compile(r"\w[\w.-]*/[\w./-]*\.\w+")
 _COMMON_FOLDERS = frozenset("src lib app main index pkg internal core init".split())
 
 
@@ -129,7 +130,8 @@ def _tools(text: str) -> tuple[set[str], set[str]]:
     """The same for the tools that it names. To be for one is to be against its rivals."""
     sides: tuple[set[str], set[str]] = (set(), set())
     for clause, forbids in clauses(text):
-        sides[forbids].update(tool for group in commands.RIVALS for tool in group & _words(clause))
+        named = _words(_A_PATH.sub(" ", clause))
+        sides[forbids].update(tool for group in commands.RIVALS for tool in group & named)
     rivals = {tool for group in commands.RIVALS if group & sides[0] for tool in group}
     return sides[0] - sides[1], sides[1] | (rivals - sides[0])
 

@@ -25,7 +25,7 @@ _ASKS = frozenset(
 _RUNNERS = frozenset("run exec x dlx compose -m".split())
 _DESTROYS_OR_SKIPS = re.compile(
     r"\b(?:sudo|doas|su|rm|rmdir|shred|dd|mkfs\S*|truncate|dropdb|kill|pkill|killall|chown|prune"
-    r"|destroy|purge|flush(?:all|db)?|wipe|delete|drop|reset|clean|force-\w+"
+    r"|destroy|uninstall|purge|flush(?:all|db)?|wipe|delete|drop|reset|clean|force-\w+"
     r"|remove-item)(?![\w./-])|--(?:force|no-verify|no-check|no-gpg|no-sandbox|no-preserve|insecure"
     r"|unsafe|skip|ignore|hard|break-system|legacy-peer|trusted-host|allow-|disable|dangerous"
     r"|accept-data-loss|deselect|fake|nogpg|no-strict|no-audit|no-frozen|delete|privileged)"

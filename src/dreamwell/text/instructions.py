@@ -4,8 +4,9 @@ A wrong rule is repeated in every briefing, so when in doubt there is none.
 """
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from dreamwell.text.passages import sentences
@@ -17,6 +18,8 @@ _LONGEST_TYPED = 700  # characters; of more, only the two ends are taken for the
 _LONGEST_REASON = 160
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)|<(\w[\w-]*)>.*?</\1>|\"\"\".*?\"\"\"", re.DOTALL)
 _QUOTED = re.compile(r'"[^"\n]{12,}"|“[^”\n]+”|«[^»\n]+»|「[^」\n]{8,}」|`[^`\n]*`')
+_ANY_QUOTE = re.compile(r'"[^"]*"|“[^”]*”|«[^»]*»|「[^」]*」')
+_OPENS_A_QUOTE = re.compile('["“«「]')
 _PASTED_LINE = re.compile(r"^(?:\s{2,}(?![-*•\d])|\t|[>#$|+]|//|/\*|\[|\w+(?:Error|Warning)\b)")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 _LEADS_RULES = re.compile(
@@ -28,6 +31,11 @@ _CLAUSE_BREAK = re.compile(
     r"|(?<=말고)|(?<=ではなく)|(?=而不是)"
 )
 _DESCRIBES_THE_WORK = re.compile(r"\b(?:so|that|to|and) (?:always|never)")
+_ONLY_LOOKS_ASKED = re.compile(
+    r"how many times|сколько раз|cuántas veces|wie oft (?:noch|soll|muss)|몇 ?번.* 말|说了.*[遍次]"
+    r"|^(?:can|could|would) you (?:please )?(?:always|never|stop)\b"
+    r"|^(?:can|could|would) you .*(?:in (?:the )?future|from (?:now|here) on|going forward)"
+)
 _WE = re.compile(r"we |wir |мы |우리|我们|うち|usamos")
 _CITES = re.compile(r"\b(?:says?|their|his|her|pasted?|from the|docs?|readme|page|file|guide)\b")
 
@@ -45,11 +53,14 @@ class Instruction(NamedTuple):
 def instructions_in(turn: str, *, refuses: bool = False) -> list[Instruction]:
     """`refuses` says that the words are the reason for refusing a tool call."""
     lines = list(_typed_lines(turn))
-    parts = [(each, listed) for line, listed in lines for each in sentences(line) if each.strip()]
+    parts = [(each, listed) for line, listed in lines for each in _sentences(line)]
     sets_a_task = any(_is_task(each) for each, listed in parts if not listed)
+    instructs = partial(
+        _instructs, in_a_task=sets_a_task and not refuses, is_brief=len(turn) <= _LONGEST_TYPED
+    )
     found = []
     for line, listed in lines:
-        for run, only_permits in _runs(sentences(line), listed, sets_a_task and not refuses):
+        for run, only_permits in _runs(_sentences(line), bool if listed else instructs):
             text = ("" if run[0].endswith(("。", "！")) else " ").join(run)
             plain = _plain(text)
             objects = refuses or _opening("objects").match(_plain(line)) is not None
@@ -96,6 +107,18 @@ def _typed_lines(turn: str) -> Iterator[tuple[str, bool]]:
             lead = "" if len(paragraphs) <= 3 and len(paragraphs[-1].splitlines()) == 1 else lead
 
 
+def _sentences(line: str) -> list[str]:
+    """A quotation stays in one piece, however many sentences it has."""
+    found: list[str] = []
+    for each in filter(None, map(str.strip, sentences(line))):
+        is_quoting = found and _OPENS_A_QUOTE.search(_ANY_QUOTE.sub("", found[-1]))
+        if is_quoting and _ANY_QUOTE.search(line):
+            found[-1] += f" {each}"
+        else:
+            found.append(each)
+    return found
+
+
 def _leads_rules(line: str) -> bool:
     plain = line.lower().rstrip()
     return plain.endswith((":", "：")) and bool(
@@ -103,11 +126,13 @@ def _leads_rules(line: str) -> bool:
     )
 
 
-def _runs(parts: list[str], listed: bool, in_a_task: bool) -> Iterator[tuple[list[str], bool]]:
+def _runs(parts: list[str], instructs: Callable[[str], bool]) -> Iterator[tuple[list[str], bool]]:
     """Each instruction's sentences, with the reasons that follow, and whether it only permits."""
     run: list[str] = []
-    for sentence in filter(None, map(str.strip, parts)):
-        if listed or _instructs(sentence, in_a_task) or (run and _is_a_reason(sentence)):
+    for before, sentence in pairwise(["", *parts]):
+        if instructs(sentence) or (run and _is_a_reason(sentence)):
+            if before and not run and has_cue("ratifies", _bare(_plain(sentence))):
+                run.append(before)
             run.append(sentence)
             continue
         if run:
@@ -128,15 +153,19 @@ def _permits(sentence: str) -> bool:
     return is_statement and has_cue("permits", _plain(sentence))
 
 
-def _instructs(sentence: str, in_a_task: bool) -> bool:
+def _instructs(sentence: str, *, in_a_task: bool, is_brief: bool) -> bool:
+    """A custom counts only in a brief turn: a report is full of how things are and should be."""
     plain = _bare(_plain(sentence))
     if len(sentence) > _LONGEST_SENTENCE or sentence.endswith((":", "：")):
         return False
-    if has_cue("remarks", plain) or (asks(sentence) and "how many times" not in plain):
+    if has_cue("remarks", plain) or (asks(sentence) and not _ONLY_LOOKS_ASKED.search(plain)):
         return False
     if has_cue("stands", plain):
         return not (_is_task(sentence) and _DESCRIBES_THE_WORK.search(plain))
     lasts_a_while = has_cue("for_a_while", plain)
+    is_custom = is_brief and has_cue("customary", plain) and not has_cue("reports", plain)
+    if is_custom and not (lasts_a_while or _is_task(sentence)):
+        return True
     plain = _bare(_pattern("for_a_while").sub("", plain, count=1).lstrip(" ,，、"))
     if not has_cue("instructs", plain):
         return False
