@@ -265,4 +265,5 @@ class Machine:
         with (self.home / "sessions.jsonl").open("a") as log:  # to read after a failure
             print(printed, file=log)
         assert session["code"] == 0 and session["requests"], session["output"][-4000:]
+        assert session["left"] == []
         return session["requests"]

@@ -132,9 +132,8 @@ def test_all_that_was_said_is_captured_and_none_of_our_notes(week):
     ]
     assert PINNED not in json.dumps(listed)
     notices = json.loads(week.machine.dreamwell("doctor", "--json"))["notices"]
-    # Codex is told to run the hooks by a flag, so it has no record of trusting them. The upkeep
-    # that the last session started may still be making vectors.
-    expected = ("Codex runs only hooks that you have trusted", "No vectors")
+    # Codex is told to run the hooks by a flag, so it has no record of trusting them.
+    expected = "Codex runs only hooks that you have trusted"
     assert [each for each in notices if not each.startswith(expected)] == []
 
 
