@@ -229,31 +229,53 @@ async def test_scope_and_read_only_confine_it(connect, well):
         assert (await call(client, "remember", text="Ana", type="user_profile"))["scope"] == "a"
 
 
-def test_bad_bytes_get_an_error_and_the_server_stays_up(path, well, project):
-    def request(id, method, **params):
-        message = {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
-        return json.dumps(message, ensure_ascii=False).encode()
+def request(id, method, **params):
+    message = {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
+    return json.dumps(message, ensure_ascii=False).encode()
 
-    def remember(id, text):
-        return request(id, "tools/call", name="remember", arguments={"text": text})
+
+@pytest.fixture
+def send(path, project):
+    """Gives a server one line, and returns its answer."""
 
     def send(line):
         server.stdin.write(line + b"\n")
         server.stdin.flush()
         return json.loads(server.stdout.readline())
 
-    text, pipe = "Đà Nẵng Привет 🎉", subprocess.PIPE
     command = [DREAMWELL, "--db", path, "--model", "none", "mcp", "--no-project"]
-    env = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    env, pipe = os.environ | {"PYTHONIOENCODING": "cp1252"}, subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=env, cwd=project) as server:
-        hello = {"capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-        send(request(1, "initialize", protocolVersion="2025-11-25", **hello))
-        server.stdin.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
-        assert send(b"\xff")["error"]["code"] == -32700
-        assert send(remember(2, "caf?").replace(b"?", b"\xe9"))["id"] == 2
-        assert send(remember(3, text))["result"]["structuredContent"]["text"] == text
+        yield send
     assert server.returncode == 0
+
+
+HELLO = {"capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+INITIALIZE = request(1, "initialize", protocolVersion="2025-11-25", **HELLO)
+INITIALIZE += b'\n{"jsonrpc":"2.0","method":"notifications/initialized"}'
+
+
+def test_bad_bytes_get_an_error_and_the_server_stays_up(path, well, send):
+    def remember(id, text):
+        return request(id, "tools/call", name="remember", arguments={"text": text})
+
+    text = "Đà Nẵng Привет 🎉"
+    send(INITIALIZE)
+    assert send(b"\xff")["error"]["code"] == -32700
+    assert send(remember(2, "caf?").replace(b"?", b"\xe9"))["id"] == 2
+    assert send(remember(3, text))["result"]["structuredContent"]["text"] == text
     assert texts(well.list(scope="global")) == [text]
+
+
+def test_a_client_may_give_up_on_discovery_and_shake_hands(path, send):
+    envelope = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    discovered = send(request(0, "server/discover", _meta=envelope))["result"]
+    assert "2026-07-28" in discovered["supportedVersions"]
+    assert send(INITIALIZE)["result"]["protocolVersion"] == "2025-11-25"
+    assert len(send(request(2, "tools/list"))["result"]["tools"]) == 10
 
 
 async def test_the_server_embeds_in_the_background_and_lends_its_model(

@@ -156,9 +156,14 @@ async def _serve(server: Server[Any], requests: BinaryIO) -> None:
                 if len(data) > MAX_RECORD_BYTES:
                     raise InvalidInput(f"The line is over {MAX_RECORD_BYTES:,} bytes; split it.")
                 line = check_json_size(data).decode("utf-8-sig")
-                if line.strip():
-                    json.loads(line)
-                    yield line
+                if not line.strip():
+                    continue
+                match json.loads(line):
+                    case {"method": "server/discover", "id": _} as probe:
+                        await connected.wait()
+                        await writing.send(await _answer_apart(server, probe))
+                    case _:
+                        yield line
             except (ValueError, RecursionError) as error:
                 await connected.wait()
                 await writing.send(SessionMessage(_parse_error(data, error)))
@@ -167,6 +172,23 @@ async def _serve(server: Server[Any], requests: BinaryIO) -> None:
     async with stdio_server(stdin=cast(Any, good_lines())) as (reading, writing):
         connected.set()
         await server.run(reading, writing, server.create_initialization_options())
+
+
+async def _answer_apart(server: Server[Any], probe: dict[str, Any]) -> SessionMessage:
+    """Answer `server/discover` on a connection of its own.
+
+    The SDK holds a connection to the protocol of its first request. But if we are slow to start,
+    Copilot CLI gives up on this one and sends the older `initialize`, which would be refused.
+    """
+    request = SessionMessage(types.JSONRPCRequest.model_validate(probe))
+    asking, reading = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    writing, answers = anyio.create_memory_object_stream[SessionMessage]()
+    async with anyio.create_task_group() as group, answers:
+        group.start_soon(server.run, reading, writing, server.create_initialization_options())
+        await asking.send(request)
+        answer = await answers.receive()
+        asking.close()  # which ends that connection
+    return answer
 
 
 def _next_line(requests: BinaryIO) -> bytes:
