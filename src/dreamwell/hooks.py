@@ -73,9 +73,11 @@ def run_hook(flags: Mapping[str, Any], client_name: str, *, fallback: bool, deta
         _catch_up(store, client, event)
         return
     detach = partial(_detach, flags, client, data)
-    _leave_migration(deadline, detach)
+    _hand_over(deadline, detach, when=MIGRATING.is_set)
     finished = True
     if event.moment in _CAPTURING:
+        # A write is not cut short by the deadline, and on a slow store may outlast the grace too.
+        _hand_over(deadline + _GRACE / 2, detach)
         try:
             finished = capture(store, client, event, deadline)
         except StoreError as error:
@@ -115,15 +117,17 @@ def _end_by(moment: float) -> None:
     timer.start()
 
 
-def _leave_migration(deadline: float, detach: Callable[[], None]) -> None:
-    """If the store is being upgraded at the deadline, give that up to a detached process."""
+def _hand_over(
+    moment: float, detach: Callable[[], None], when: Callable[[], bool] = lambda: True
+) -> None:
+    """At that moment, give up the work in hand to a detached process."""
 
     def leave() -> None:
-        if MIGRATING.is_set():
+        if when():
             detach()
             os._exit(0)
 
-    timer = threading.Timer(deadline - time.monotonic(), leave)
+    timer = threading.Timer(moment - time.monotonic(), leave)
     timer.daemon = True
     timer.start()
 

@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 import time
 
 import apsw
@@ -175,6 +176,18 @@ def test_a_detached_process_finishes_a_long_transcript(well, session):
         day.write("user", f"Invoice {number} is paid")
     day.fire("SessionEnd", {"DREAMWELL_CONTEXT_HOOK_DEADLINE_SECS": "0.001"})
     until(lambda: well.stats()["memories"] == 600)
+
+
+def test_a_capture_that_is_stuck_is_left_to_a_detached_process(well, path, session, monkeypatch):
+    monkeypatch.setenv("DREAMWELL_CONTEXT_HOOK_DEADLINE_SECS", "0.01")
+    (day := session("s")).write("user", PORT)
+    stuck = (
+        "import sys, time; from dreamwell import hooks; hooks.capture = lambda *_: time.sleep(60);"
+        "hooks.run_hook({'db': sys.argv[1]}, 'claude-code', fallback=False, detached=False)"
+    )
+    event = day.event("SessionEnd").encode()
+    subprocess.run([sys.executable, "-c", stuck, path], input=event, check=True)
+    until(lambda: texts(well.list()) == [PORT])
 
 
 def test_upkeep_embeds_and_the_model_is_used_only_in_time(real, session):
