@@ -19,7 +19,7 @@ import small_scopes
 from sets import WORK, model_named, open_store, questions_by_set, store_of_all, table
 
 from dreamwell import Dreamwell
-from dreamwell.context.relevant import FOR_A_QUESTION, FOR_A_TASK
+from dreamwell.context.relevant import FOR_A_QUESTION, FOR_A_TASK, FOR_ITS_OTHERS
 from dreamwell.maintenance.evaluate import Question, note_figures
 from dreamwell.recall import fitted
 from dreamwell.recall.conversation import sessions
@@ -42,6 +42,7 @@ COLUMNS = [(name, signal) for name, signals in SIGNALS.items() for signal in sig
 A_GOOD_HIT = {"keyword": 1, "coverage": 1, "vector": 3}  # scores 0.9, which sets the unit
 RIDGE = 1e-4
 RIDGE_OF_THE_ESTIMATE = 3e-5
+FROM_ELSEWHERE = 15  # such prompts count this many times: in real use they are the most
 FOLDS = 5
 JUDGED = 10
 NOTES = 5
@@ -177,7 +178,8 @@ def fit_relevance(examples, weights):
             best, values = judged(e, weights)
             # The turns of a session are right or wrong together, so only its best one counts.
             _, first = np.unique(sessions(e.evidence)[best], return_index=True)
-            worth = np.full(len(first), sizes[e.set] ** -0.5)
+            times = FROM_ELSEWHERE if e.set.startswith("from elsewhere") else 1
+            worth = np.full(len(first), times * sizes[e.set] ** -0.5)
             rows.append((np.array(list(values.values())).T[first], e.right[best][first], worth))
         x, y, worth = (np.concatenate(each) for each in zip(*rows, strict=True))
         worth, found = worth / worth.sum(), np.zeros(x.shape[1])
@@ -201,7 +203,10 @@ def notes(example, weights, estimate):
     if not (evidence := example.evidence):
         return []
     best, chance = chances(example, weights, estimate)
-    best = best[chance >= (FOR_A_QUESTION if evidence.query.question else FOR_A_TASK)]
+    first, others = (
+        (FOR_A_QUESTION, FOR_ITS_OTHERS) if evidence.query.question else [FOR_A_TASK] * 2
+    )
+    best = best[(chance >= others) & (chance.max() >= first)]
     best = best[evidence.columns.traits[best] & NARRATION == 0]
     _, first = np.unique(sessions(evidence)[best], return_index=True)
     return example.right[best[np.sort(first)][:NOTES]].tolist()

@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
+from dreamwell.embed.selfcheck import _PARAPHRASES
+
 DREAMWELL = str(Path(sysconfig.get_path("scripts")) / "dreamwell")
 # Found before the home folder is redirected: the one thing that tests share with the user.
 MODEL_CACHE = os.environ.get("DREAMWELL_MODEL_CACHE") or str(
@@ -36,7 +38,10 @@ class Clock:
 
 
 class WordEmbedder:
-    """The sum of a fixed random vector for each word. `synonyms` share one."""
+    """The sum of a fixed random vector for each word. `synonyms` share one.
+
+    It lists what it was given, but for the fixed sentences that measure a model's scale.
+    """
 
     def __init__(self, name="words", width=64, synonyms=None):
         self.name = name
@@ -46,11 +51,11 @@ class WordEmbedder:
         self.queries = []
 
     def embed_documents(self, texts):
-        self.documents += texts
+        self.documents += [text for text in texts if text not in _PARAPHRASES.values()]
         return [self.embed_words(text).sum(axis=0) for text in texts]
 
     def embed_query(self, text):
-        self.queries.append(text)
+        self.queries += [] if text in _PARAPHRASES else [text]
         return self.embed_words(text).sum(axis=0).tolist()
 
     def embed_words(self, text):

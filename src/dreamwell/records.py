@@ -72,7 +72,7 @@ TIERS: tuple[Tier, ...] = get_args(Tier)
 MOST_USES = 2**31 - 1
 """A count of uses stops here, since indexes hold it in 32 bits."""
 PROTECTIONS: tuple[Protection, ...] = get_args(Protection)
-WEAK = 0.05
+WEAK = 0.03
 """The relevance below which a hit is weak."""
 
 

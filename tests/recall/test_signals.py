@@ -55,6 +55,41 @@ CASES = {
             {"text": "A racing bike", "author": "assistant"},
         ],
     ),
+    "length": (
+        "invoice",
+        "Invoice sent",
+        [
+            "Invoice sent",
+            "Invoice folder, invoice tray, invoice stamp, invoice pad, desks and pens",
+        ],
+    ),
+    "sitting": (
+        "lisbon hotel",
+        "The hotel was quiet",
+        [
+            {"text": "Lisbon has a new hotel", "days_ago": 9},
+            {"text": "The hotel was quiet", "days_ago": 9},
+            {"text": "The hotel was loud", "days_ago": 3},
+            *(
+                {"text": f"Hotel {n} of the fair has many rooms left", "days_ago": n}
+                for n in (1, 2)
+            ),
+        ],
+    ),
+    "interim": (
+        "cache",
+        "The cache was stale",
+        [
+            [
+                {"text": "The cache was stale", "author": "assistant"},
+                {"text": "Next", "author": "user"},
+            ],
+            [
+                {"text": "The cache was full", "author": "assistant"},
+                {"text": "Done", "author": "assistant"},
+            ],
+        ],
+    ),
     "window": (
         "lisbon hotel",
         "The hotel was quiet",
@@ -141,7 +176,10 @@ UNLABELLED = {"importance", "use", "centrality", "recency", "attention"}
 def records(items, clock):
     for number, item in enumerate([*FILLERS, *items]):
         if isinstance(item, list):
-            yield from ({"text": t, "type": "conversation", "session": str(number)} for t in item)
+            turn = {"type": "conversation", "session": str(number)}
+            yield from (
+                turn | (each if isinstance(each, dict) else {"text": each}) for each in item
+            )
         else:
             record = {"type": "fact"} | (item if isinstance(item, dict) else {"text": item})
             yield {"created_at": clock.ago(days=record.pop("days_ago", 0))} | record

@@ -85,7 +85,7 @@ def test_a_later_session_on_the_subject_comes_along(real, clock):
 def test_a_mistake_never_comes_without_its_correction(well, clock, mistake, correction, prompt):
     filler = ["Now the checkout page layout", "The checkout layout has two columns."]
     say(well, "a", "Tidy the validation layer", mistake, correction, "Sorry about that.", *filler)
-    assert given(well, prompt)[:2] == [correction, mistake]
+    assert given(well, prompt)[:3] == [correction, "Tidy the validation layer", mistake]
     clock.advance(days=8)
     well.dream()
     [summary] = well.list(type="session")
@@ -251,7 +251,7 @@ def test_a_fact_that_cites_a_whole_conversation_hides_only_what_says_it(well):
     said = ["I'm pregnant", "Congratulations!", "The boiler leaks", "Call Rui", "Rui is away"]
     *_, fact = say(well, "a", *said, extract=as_fact("User is pregnant"))
     well.forget(fact.id)
-    assert given(well, "the boiler leaks again") == ["The boiler leaks"]
+    assert given(well, "the boiler leaks again") == ["The boiler leaks", "Call Rui"]
 
 
 def test_erasing_a_turn_takes_what_rests_on_it_alone(well, clock):

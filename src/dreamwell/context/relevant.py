@@ -16,12 +16,12 @@ from dreamwell.text.commands import quotes_a_risky_command
 from dreamwell.text.passages import passage
 from dreamwell.text.traits import asks, asks_memory, is_about_user, is_narration, tells_of_change
 
-FOR_A_TASK = 0.3
+FOR_A_TASK = 0.25
 """The relevance from which a note is likely to help, at the usual setting."""
-FOR_A_QUESTION = 0.06
-"""Whoever asks memory outright would rather sift a few notes than get none."""
-_FOR_A_PART = 0.6
-"""One sentence of a longer prompt is more often taken out of its context."""
+FOR_A_QUESTION, FOR_ITS_OTHERS = 0.08, 0.03
+"""Whoever asks memory outright would rather sift a few notes, once one shows that it may know."""
+_FOR_A_PART = 2
+"""One sentence of a longer prompt needs that much more, since it may be out of its context."""
 
 _CANDIDATES = 20
 _READ = 4000
@@ -51,9 +51,11 @@ def relevant(
     judge, notices = _Judge(), []
     found: dict[str, Hit] = {}
     for position, query in enumerate(queries):
-        usual = FOR_A_QUESTION if asks_memory(query) else FOR_A_TASK
-        usual = usual * _FOR_A_PART / FOR_A_TASK if position else usual
-        judge.least = _scaled(usual, rules.proactive_recall_threshold)
+        usual = (FOR_A_QUESTION, FOR_ITS_OTHERS) if asks_memory(query) else (FOR_A_TASK,) * 2
+        for_the_best, judge.least = (
+            _scaled(each * (_FOR_A_PART if position else 1), rules.proactive_recall_threshold)
+            for each in usual
+        )
         result = recall_in_time(
             engine,
             query,
@@ -66,8 +68,11 @@ def relevant(
             exchanges=where.author is None,
         )
         notices += result.notices
+        may_know = any(hit.relevance >= for_the_best for hit in result)
         for hit in result:
-            if _lacks_its_ending(hit):
+            if not may_know:
+                judge.hold_back(hit, f"no hit has a relevance of {for_the_best:.2f}")
+            elif _lacks_its_ending(hit):
                 judge.hold_back(hit, "its exchange came to no end")
             elif _ended_riskily(hit) and not asks(query):
                 judge.hold_back(hit, "it ended in a command that destroys or skips a check")

@@ -13,7 +13,7 @@ from dreamwell.recall import fitted
 from dreamwell.recall.conversation import sessions
 from dreamwell.recall.evidence import Evidence
 from dreamwell.recall.keywords import PREFIX_WORTH, idf
-from dreamwell.recall.ordered import group_maximum
+from dreamwell.recall.ordered import group_maximum, starts
 from dreamwell.store.corpus import Array
 from dreamwell.text.traits import ABOUT_USER, LASTING
 
@@ -21,6 +21,7 @@ from dreamwell.text.traits import ABOUT_USER, LASTING
 # from what a larger scope would show.
 _PRIOR_MEMORIES = 50
 _PRIOR_VECTORS = 8
+_LEAST_SUPPORT = 0.05
 _CROWD = 5
 """A hit is compared with the fifth best of the other sessions and memories."""
 
@@ -53,7 +54,8 @@ def features(evidence: Evidence, scores: Array, scale: Scale | None) -> dict[str
         "question": ones * query.question,
         "report": ones * query.report,
         "share_of_words": np.sqrt(share),
-        "all_words": share**2,
+        # Falls steeply for a hit that neither lane speaks for, however far it leads.
+        "support": np.log(np.maximum(share, closeness) + _LEAST_SUPPORT),
         "rare_words": np.log1p(held),
         "words_above_crowd": np.maximum(above(np.sqrt(share), _CROWD), 0),
         "closeness": closeness,
@@ -68,8 +70,10 @@ def features(evidence: Evidence, scores: Array, scale: Scale | None) -> dict[str
 def _rival(groups: Array, values: Array, rank: int) -> Array:
     """For each candidate, the value that comes at this rank among the other groups' best."""
     best = group_maximum(groups, values)
-    _, first = np.unique(groups, return_index=True)
-    leaders = np.concatenate([np.sort(best[first])[::-1], np.zeros(rank + 1)])
+    order = np.argsort(groups)
+    leaders = np.concatenate(
+        [np.sort(best[order[starts(groups[order])]])[::-1], np.zeros(rank + 1)]
+    )
     rival: Array = np.where(best >= leaders[rank - 1], leaders[rank], leaders[rank - 1])
     return rival
 
@@ -77,9 +81,8 @@ def _rival(groups: Array, values: Array, rank: int) -> Array:
 def _words_held(evidence: Evidence) -> tuple[Array, Array]:
     """The share of the query's telling words that each holds, and their worth in unique words."""
     matches, words, numbers = evidence.matches, evidence.words, evidence.columns.number
-    size = evidence.totals.memories + _PRIOR_MEMORIES
     holders = np.bincount(matches.word[matches.exact], minlength=len(words.words))
-    rarity = words.telling * idf(np.maximum(holders, 1), size) / idf(np.array(1), size)
+    rarity = words.telling * _rarity(np.maximum(holders, 1), evidence.totals.memories)
     weights = rarity * words.worth
     row = numbers.searchsorted(matches.number)
     known = np.flatnonzero(numbers.take(row, mode="clip") == matches.number)
@@ -95,6 +98,15 @@ def _words_held(evidence: Evidence) -> tuple[Array, Array]:
     share = (weight + on_the_day) / max(weights.sum() + day, 1e-9)
     # The substring lane found the whole query in it.
     return np.maximum(share, evidence.substring * words.telling.any()), held + on_the_day
+
+
+def _rarity(holders: Array, memories: int) -> Array:
+    """1 for a word that one memory holds, as if the scope were somewhat larger."""
+    size = memories + _PRIOR_MEMORIES
+    # A word that most of the scope holds, such as a template's, would be in those others too.
+    elsewhere = _PRIOR_MEMORIES * ((holders - 1) / (memories + _CROWD)) ** 2
+    rarity: Array = idf(holders + elsewhere, size) / idf(np.array(1), size)
+    return rarity
 
 
 def _closeness(evidence: Evidence, scale: Scale | None) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from dreamwell.recall import conversation, fitted
 from dreamwell.recall.evidence import TOLD_AFTER, Evidence
+from dreamwell.recall.ordered import distinct
 from dreamwell.recall.query import Query
 from dreamwell.store.corpus import Array
 from dreamwell.text.characters import fold
@@ -103,8 +104,8 @@ def length(evidence: Evidence) -> Array:
 def sitting(evidence: Evidence) -> Array:
     """Facts that were written together belong together, unless most were, as by an import."""
     when = evidence.columns.created // _SITTING
-    _, group, sizes = np.unique(when, return_inverse=True, return_counts=True)
-    apart = ~evidence.turns & (sizes[group] < len(when) / 2)
+    group = distinct(when).searchsorted(when)
+    apart = ~evidence.turns & (np.bincount(group)[group] < len(when) / 2)
     worth: Array = conversation.lead_of_group(evidence, when) * apart * evidence.match
     return worth
 
