@@ -26,7 +26,7 @@ RUNS, BACKLOG = 20, 400
 # A server that writes down when it embeds which texts.
 WATCHED = """
 import sys, time
-from dreamwell.cli import main
+from dreamwell.__main__ import main
 from dreamwell.embed.model import Model
 embed = Model.embed_documents
 def watched(self, texts, **options):

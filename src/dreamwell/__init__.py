@@ -1,22 +1,18 @@
 """Long-term memory for AI agents: one SQLite file, no API key, no daemon."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-from dreamwell.aio import AsyncDreamwell
-from dreamwell.embed.protocol import Embedder
-from dreamwell.errors import (
-    AccessDenied,
-    DreamwellError,
-    InvalidInput,
-    ModelError,
-    NotFound,
-    StoreError,
-)
-from dreamwell.records import Counts, Hit, Memory, Recall, State, TypeName, Version
-from dreamwell.well import Dreamwell
-
+TYPE_CHECKING = False  # importing `typing` would slow every hook
 if TYPE_CHECKING:
+    from dreamwell.aio import AsyncDreamwell
+    from dreamwell.embed.protocol import Embedder
+    from dreamwell.errors import (
+        AccessDenied,
+        DreamwellError,
+        InvalidInput,
+        ModelError,
+        NotFound,
+        StoreError,
+    )
+    from dreamwell.records import Counts, Hit, Memory, Recall, State, TypeName, Version
     from dreamwell.results import (
         Change,
         Conflict,
@@ -41,6 +37,7 @@ if TYPE_CHECKING:
         Topic,
         TopicView,
     )
+    from dreamwell.well import Dreamwell
 
 __version__ = "0.1.0"
 
@@ -85,9 +82,26 @@ __all__ = [
     "Version",
 ]
 
+_HOMES = {
+    "aio": "AsyncDreamwell",
+    "embed.protocol": "Embedder",
+    "errors": "AccessDenied DreamwellError InvalidInput ModelError NotFound StoreError",
+    "records": "Counts Hit Memory Recall State TypeName Version",
+    "well": "Dreamwell",
+}
 
-def __getattr__(name: str) -> Any:
-    """The result types are imported on first use, since making them costs start-up time."""
-    if name in __all__:
-        return getattr(import_module(f"{__name__}.results"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Names and modules are imported on first use, since most hooks need none of them."""
+        from importlib import import_module, util
+
+        if name in __all__:
+            home = next((at for at, names in _HOMES.items() if name in names.split()), "results")
+            return globals().setdefault(name, getattr(import_module(f"{__name__}.{home}"), name))
+        if name.isidentifier() and name[0] != "_" and util.find_spec(f"{__name__}.{name}"):
+            return import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

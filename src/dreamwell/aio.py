@@ -104,6 +104,7 @@ class AsyncDreamwell:
     exchange_changes = _awaitable(Dreamwell.exchange_changes)
     share = _awaitable(Dreamwell.share)
     shown = _awaitable(Dreamwell.shown)
+    advice_marks = _awaitable(Dreamwell.advice_marks)
     rules = _awaitable(Dreamwell.rules)
     sessions = _awaitable(Dreamwell.sessions)
     sync = _awaitable(Dreamwell.sync)

@@ -3,8 +3,10 @@
 import os
 import sys
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
 from typing import BinaryIO, NoReturn
 from weakref import WeakSet
 
@@ -12,6 +14,25 @@ _NICENESS = 10
 _WINDOWS_LOWEST_PRIORITY = -2
 _DARWIN_UTILITY_CLASS = 0x11
 _CREATE_NO_WINDOW = 0x0800_0000
+_CALLER = ContextVar[tuple[Mapping[str, str], Path] | None]("caller", default=None)
+
+
+@contextmanager
+def acting_for(variables: Mapping[str, str], folder: Path) -> Iterator[None]:
+    """A block in which a server does the work of another process, with that one's surroundings."""
+    before = _CALLER.set((variables, folder))
+    try:
+        yield
+    finally:
+        _CALLER.reset(before)
+
+
+def environment() -> Mapping[str, str]:
+    return caller[0] if (caller := _CALLER.get()) else os.environ
+
+
+def absolute(path: Path) -> Path:
+    return caller[1] / path if (caller := _CALLER.get()) else path.absolute()
 
 
 class ForkSafeLock:
@@ -88,7 +109,8 @@ def start_detached(arguments: Sequence[str], variables: Mapping[str, str], stdin
             stdin=file,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, **variables},
+            env={**environment(), **variables},
+            cwd=absolute(Path()),
             start_new_session=True,
             # Not DETACHED_PROCESS, under which a virtual environment's Python opens a console.
             creationflags=_CREATE_NO_WINDOW if sys.platform == "win32" else 0,

@@ -550,6 +550,14 @@ class Dreamwell:
         paths = [checks.check_text("file", each) for each in checks.check_strings("file", files)]
         return advise(self._engine, scopes_of(self._engine, scope), session, command, paths, error)
 
+    def advice_marks(
+        self, *, scope: str | Iterable[str] | None = None, session: str | None = None
+    ) -> builtins.list[str]:
+        """For hooks: the marks, as in `agents.tool_calls`, without which a call gets no advice."""
+        from dreamwell.agents.telling import marks
+
+        return marks(self._engine, scopes_of(self._engine, scope), session)
+
     def rules(self, *, scope: str | Iterable[str] | None = None) -> builtins.list[Memory]:
         """The standing instructions in force, as a briefing orders them. Their tag is `rule`."""
         from dreamwell.agents.rules import rules_in

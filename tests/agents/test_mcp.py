@@ -290,10 +290,11 @@ async def test_the_server_embeds_in_the_background_and_lends_its_model(
         with anyio.fail_after(120):
             while "vector" not in (await call(client, "recall", query="puppy"))["lanes"]:
                 await anyio.sleep(0.1)
-        [channel] = [each for each in home.rglob("*") if each.is_socket()]
-        assert not (channel.stat().st_mode | channel.parent.stat().st_mode) & 0o077
+        channels = [each for each in home.rglob("*") if each.is_socket()]
+        assert channels
+        assert not any((c.stat().st_mode | c.parent.stat().st_mode) & 0o077 for c in channels)
         assert "Biscuit" in session("a").ask(dog, env)
-    assert not channel.exists()
+    assert not any(each.exists() for each in channels)
     assert session("b").ask(dog, env) == ""
     assert not (tmp_path / "empty").exists()
 

@@ -197,7 +197,7 @@ def test_eval_reports_by_kind(shell, well, tmp_path):
 def test_a_keyword_recall_imports_only_what_it_uses(well, path):
     well.remember("We deploy on Fridays")
     script = "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
-    script += "import dreamwell.__main__"
+    script += "from dreamwell.__main__ import main; main()"
     arguments = ["--db", path, "--model", "none", "recall", "deploy"]
     done = subprocess.run(
         [sys.executable, "-c", script, *arguments], capture_output=True, check=True

@@ -2,8 +2,9 @@
 
 import pytest
 
-from dreamwell.text.commands import changes, compact, forms, is_risky, only_looks
+from dreamwell.text.commands import changes, is_risky
 from dreamwell.text.failures import signature
+from dreamwell.text.shell import compact, forms, only_looks
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from dreamwell.store import ledger
 from dreamwell.store.filters import Filter, Scopes, labels_of
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.protocol import Reader
-from dreamwell.text import commands
+from dreamwell.text import commands, shell
 from dreamwell.text.characters import hash_key
 from dreamwell.text.commands import Change
 from dreamwell.text.failures import blanked
@@ -80,7 +80,7 @@ def _teammates(reader: Reader, own: Memory) -> Memory | None:
 
 
 def _key(repair: Repair) -> str:
-    ran = (commands.form_of(commands.main_step(each)) for each in repair.ran)
+    ran = (shell.form_of(commands.main_step(each)) for each in repair.ran)
     parts = repair.edited or (*ran, *(word for each in repair.changes for word in each))
     return f"fix-{hash_key(repair.signature, *parts)}"
 
@@ -91,7 +91,7 @@ def _founded(scope: str, session: str, repair: Repair, at: datetime, told: Memor
     strategy = "; ".join(done)
     if told and (room := _LONGEST_STRATEGY - len(strategy) - 4) > 40:
         strategy += '. "' + gist(told.text, f"{repair.signature} {strategy}", room) + '"'
-    replaced = set(commands.forms(repair.failed)) - set(commands.forms(repair.working))
+    replaced = set(shell.forms(repair.failed)) - set(shell.forms(repair.working))
     metadata = {
         "strategy": strategy,
         "domain": FIX,
@@ -109,7 +109,7 @@ def _steps(repair: Repair) -> list[str]:
     if not repair.changes:
         return [*repair.ran]
     main = commands.main_step(repair.working)
-    program = commands.bare(main)[:1]
+    program = shell.bare(main)[:1]
     # Its arguments were for the task at hand, unless they are what has changed.
     within = [each for each in repair.changes if "&&" not in each.old + each.new]
     has_new_arguments = any([each.new] != program for each in within)
@@ -130,6 +130,13 @@ def fixes_for(engine: Engine, scopes: Scopes, text: str, *, typed: bool = False)
     words = f" {blanked(text)} "
     found = [each for each in _stored(engine, scopes) if any(_ways_to_tell(each, words, typed))]
     return _ranked(engine, found)
+
+
+def marks_of_fixes(engine: Engine, scopes: Scopes) -> set[str]:
+    """A word of each one's error, and the forms that it would have an agent avoid."""
+    fixes = _stored(engine, scopes)
+    marks = {f"prints {max(fix.text.split(), key=len)}" for fix in fixes}
+    return marks | {f"fails {form}" for fix in fixes for form in strings_in(fix, "replaces")}
 
 
 def _ways_to_tell(fix: Memory, words: str, typed: bool) -> Iterator[bool]:
@@ -155,7 +162,7 @@ def _ranked(engine: Engine, memories: list[Memory]) -> list[Fix]:
 
 def count_run(edits: Edits, scope: str, command: str, signature: str | None, at: datetime) -> None:
     """Keep how each form in a command fared. `signature` is that of its failure, if it failed."""
-    forms = commands.forms(command)
+    forms = shell.forms(command)
     if signature is not None:  # the steps after the one that failed did not run
         blamed = (n for n, form in enumerate(forms, 1) if form.split()[0] in signature.split())
         forms = forms[: next(blamed, len(forms))]
@@ -176,7 +183,7 @@ def _runs(reader: Reader, scopes: Scopes, forms: list[str]) -> dict[str, str]:
 
 def doomed(engine: Engine, scopes: Scopes, command: str) -> Iterator[tuple[str, Fix]]:
     """For each form in a command that has nearly always failed: its record, and what works."""
-    forms = commands.forms(command)
+    forms = shell.forms(command)
     for form, runs in engine.store.read(lambda reader: _runs(reader, scopes, forms)).items():
         failures = runs.count("x")
         if failures < _FEWEST_RUNS or failures < _NEARLY_ALWAYS * len(runs) or runs.endswith(".."):

@@ -19,10 +19,10 @@ from dreamwell.records import Memory, to_json
 from dreamwell.store import ledger
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.text.characters import hash_key
-from dreamwell.text.commands import compact
 from dreamwell.text.failures import signature
 from dreamwell.text.instructions import instructions_in
 from dreamwell.text.secrets import mask, mask_name
+from dreamwell.text.shell import compact
 from dreamwell.text.traits import announces
 from dreamwell.write.edits import Edits
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from dreamwell.text import commands
+from dreamwell.text import commands, shell
 from dreamwell.text.commands import Change
 from dreamwell.text.failures import blanked, is_failed_test, signature
 
@@ -62,7 +62,7 @@ class Troubles:
                 persists = trouble.signature in printed
                 outcome = "success" if not failed or is_failed_test(output) else "partial"
                 repairs += self._retried(trouble, command, "failure" if persists else outcome)
-            elif not (failed or commands.only_looks(command)):
+            elif not (failed or shell.only_looks(command)):
                 trouble.ran.append(command)
         if failed and (its := signature(output)):
             same = next((each for each in self.open if each.signature == its), None)
@@ -98,7 +98,7 @@ class Troubles:
 
 
 def _is_retry(trouble: Trouble, command: str) -> bool:
-    looks = commands.only_looks(command) and not commands.only_looks(trouble.command)
+    looks = shell.only_looks(command) and not shell.only_looks(trouble.command)
     is_alike = commands.is_retry(trouble.command, command)
     return is_alike and not looks and not _is_another_job(trouble, command)
 
@@ -106,7 +106,7 @@ def _is_retry(trouble: Trouble, command: str) -> bool:
 def _is_another_job(trouble: Trouble, command: str) -> bool:
     """`make migrate` is no retry of `make test`, unless the error was about the word "test"."""
     failed, later = (
-        commands.form_of(commands.main_step(each)).split() for each in (trouble.command, command)
+        shell.form_of(commands.main_step(each)).split() for each in (trouble.command, command)
     )
     has_other_job = min(len(failed), len(later)) > 1 and failed[-1] not in later
     return has_other_job and failed[0] == later[0] and failed[-1] not in trouble.signature.split()
@@ -133,7 +133,7 @@ def _is_decisive(change: Change, trouble: Trouble) -> bool:
     """Whether it replaces the program, or drops a step that the error names."""
     if change.old.endswith("&&") and _words_of(blanked(change.old)) <= _words_of(trouble.signature):
         return True
-    return change.old.split()[:1] == commands.bare(commands.main_step(trouble.command))[:1]
+    return change.old.split()[:1] == shell.bare(commands.main_step(trouble.command))[:1]
 
 
 def _words_of(blanked_text: str) -> set[str]:
@@ -145,5 +145,5 @@ def _adds_a_step(repair: Repair) -> bool:
 
 
 def _is_named(command: str, words: str) -> bool:
-    form = commands.form_of(commands.main_step(command))
+    form = shell.form_of(commands.main_step(command))
     return f"`{form}" in words or (" " in form and form in words)

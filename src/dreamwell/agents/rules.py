@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 
+from dreamwell.agents.tool_calls import marks_of_command, marks_of_file
 from dreamwell.engine import Engine
 from dreamwell.errors import StoreError
 from dreamwell.ids import new_id
@@ -14,7 +15,7 @@ from dreamwell.store.filters import Filter, Scopes, labels_of
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.paging import memories_in
 from dreamwell.store.protocol import Reader, Writer
-from dreamwell.text import commands
+from dreamwell.text import commands, shell
 from dreamwell.text.characters import canonical
 from dreamwell.text.chatter import content_terms
 from dreamwell.text.dates import own_date
@@ -33,7 +34,6 @@ _MOST_ANNOUNCED = 3
 _SAYS_HOW = "always never ever stop please straight directly again any every project repo remember"
 _AN_ARGUMENT = r"(?:-|(?!(?:for|in|to|or|and|on|without|here|from|with)\b)[a-z])"
 _A_PATH = re.compile(r"\w[\w.-]*/[\w./-]*\.\w+")
-_COMMON_FOLDERS = frozenset("src lib app main index pkg internal core init".split())
 
 
 def rules_in(reader: Reader, scopes: Scopes, now: datetime) -> list[Memory]:
@@ -169,47 +169,24 @@ def _share(ours: set[str], theirs: set[str]) -> float:
 
 def bearing_on(rules: Iterable[Memory], run: Sequence[str], files: Sequence[str]) -> list[Memory]:
     """The rules that name one of these commands or files."""
-    steps = [
-        commands.bare(step)
-        for each in run
-        if not commands.only_looks(each)
-        for step in commands.steps(each)
-    ]
-    names = {name for file in files for name in re.split(r"[/\\]", file.lower()) if name}
-    return [
-        rule
-        for rule in rules
-        if any(_bears_on_step(rule, step) for step in steps if step) or _bears_on_files(rule, names)
-    ]
+    marks = set[str]().union(*map(marks_of_command, run), *map(marks_of_file, files))
+    return [rule for rule in rules if not marks.isdisjoint(marks_of_rule(rule))]
 
 
-def _bears_on_step(rule: Memory, step: list[str]) -> bool:
+def marks_of_rule(rule: Memory) -> set[str]:
     own, _, context = rule.text.partition(_IN_REPLY)
     wanted, unwanted = _tools(own)
-    program, *chosen = commands.form_of(step).lower().split()
-    program = program.rpartition("/")[2]
-    if program in unwanted or (chosen[-1:] and chosen[-1] in unwanted):
-        return True
-    flags = [word.lstrip("-").partition("=")[0] for word in step if word.startswith("--")]
-    # The program alone counts if the rule says no more of it: "never use sudo", not "git push".
-    alone = not re.search(rf"\b{re.escape(program)} {_AN_ARGUMENT}", own.lower())
-    named = {*chosen, *flags, *([program] if alone else ())} - wanted
     spoken = _words(own) | {re.sub(r"(.)\1?ing$", r"\1", word) for word in _words(own)}
-    if any(_subject(word) for word in named & spoken):
-        return True
-    # "Don't ever do that" names nothing itself.
-    if wanted or not (context and has_cue("forbids", own.lower())):
-        return False
-    return commands.form_of(commands.main_step(context.strip('"`)'))) == commands.form_of(step)
-
-
-def _bears_on_files(rule: Memory, names: set[str]) -> bool:
-    words = set(re.findall(r"[\w.-]*\w", rule.text.lower(), re.ASCII))
-    words |= {word.removesuffix("s") for word in words}
-    parts = {part for name in names for part in (name, name.partition(".")[0])} - _COMMON_FOLDERS
-    return any(
-        len(part) > 2 and not words.isdisjoint((part, part.removesuffix("s"))) for part in parts
-    )
+    named = set(filter(_subject, spoken - wanted))
+    # A program alone counts if the rule says no more of it: "never use sudo", not "git push".
+    with_more = set(re.findall(rf"(?<![\w-])([\w-]+) (?={_AN_ARGUMENT})", own.lower()))
+    marks = {f"runs {word}" for word in unwanted | (named - with_more)}
+    marks |= {f"word {word}" for word in unwanted | named}
+    names = re.findall(r"[\w.-]*\w", rule.text.lower(), re.ASCII)
+    marks |= {f"file {name.removesuffix('s')}" for name in names}
+    if context and not wanted and has_cue("forbids", own.lower()):  # "Don't ever do that"
+        marks.add("form " + shell.form_of(commands.main_step(context.strip('"`)'))))
+    return marks
 
 
 def forget_rules_from(edits: Edits, turn: str) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from dreamwell.agents import handoff
-from dreamwell.agents.fixes import Fix, doomed, fixes_for
-from dreamwell.agents.rules import bearing_on, rules_in
+from dreamwell.agents.fixes import Fix, doomed, fixes_for, marks_of_fixes
+from dreamwell.agents.rules import bearing_on, marks_of_rule, rules_in
 from dreamwell.agents.sessions import log_of
 from dreamwell.agents.switches import captures
 from dreamwell.checks import safe_repr
@@ -16,8 +16,8 @@ from dreamwell.errors import InvalidInput
 from dreamwell.records import Memory, files_of
 from dreamwell.results import Context
 from dreamwell.store.filters import Filter, Scopes
-from dreamwell.text.commands import compact
 from dreamwell.text.failures import is_failed_test
+from dreamwell.text.shell import compact
 
 _BEFORE, _AFTER = "tool call", "failure"
 _ADVICE_TOKENS = 400
@@ -92,6 +92,12 @@ def advise(
     return composer.finish(_BEFORE if error is None else _AFTER)
 
 
+def marks(engine: Engine, scopes: Scopes, session: str | None) -> list[str]:
+    """`advise` has nothing to say of a call that has none of these."""
+    composer = Composer(engine, Filter(scopes), _ADVICE_TOKENS, session=session)
+    return sorted(_Teller(composer, session).marks())
+
+
 class _Teller:
     """Adds what capture has learnt to a block of notes, as far as the switches allow."""
 
@@ -159,6 +165,11 @@ class _Teller:
                 given.append(fix)
         for fix in [*given, *(fix for fix in fixes if fix.is_risky)]:
             self.remind(fix.lesson.steps, files_of(fix.memory), occasion)
+
+    def marks(self) -> set[str]:
+        rules = self._read(lambda reader: rules_in(reader, self._scopes, self._engine.now()))
+        untold = (rule for rule in rules if self._is_news(rule, _BEFORE))
+        return marks_of_fixes(self._engine, self._scopes).union(*map(marks_of_rule, untold))
 
     def _rules_on(self, commands: Sequence[str], files: Sequence[str]) -> list[Memory]:
         if not self._allowed.rules:

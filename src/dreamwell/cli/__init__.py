@@ -4,7 +4,6 @@ import atexit
 import gc
 import io
 import logging
-import os
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
@@ -101,10 +100,6 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
-    # Starting BLAS threads takes longer than the small products of one command.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and no garbage. Looking for some costs a tenth of a short command.
-    gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

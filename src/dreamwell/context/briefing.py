@@ -1,15 +1,16 @@
 """The memories that matter whatever the task, for a briefing and for MEMORY.md."""
 
 import heapq
-from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from itertools import count, islice
+from operator import methodcaller
 
 from dreamwell.dream.tiers import HOT_FRESHNESS, freshness
 from dreamwell.engine import Engine
 from dreamwell.recall.standing import Standing, known_standings
 from dreamwell.records import MEMORY_TYPES, Hit, Memory, types_with
 from dreamwell.store.filters import Filter, Scopes
-from dreamwell.store.paging import PAGE
 from dreamwell.text.dates import has_lapsed
 from dreamwell.text.traits import is_scrap
 
@@ -19,7 +20,7 @@ _HOT = _STATED._replace(pinned=False, tier="hot")
 _WARM = _STATED._replace(pinned=False, tier="warm")
 _LASTING = tuple(name for name, each in MEMORY_TYPES.items() if each.briefed_while_warm)
 _BRIEFED_AT_FIRST = tuple(name for name, each in MEMORY_TYPES.items() if each.tier == "hot")
-_MOST_BRIEFED = 1000
+_MOST_BRIEFED = 300
 
 # The store picks these out, since a hook has no time to read a large scope.
 BRIEFED = (_PINNED, _HOT, _WARM._replace(types=_LASTING))
@@ -44,29 +45,39 @@ def most_important(
     wanted: Callable[[Memory], bool] = bool,
 ) -> list[Memory]:
     """Pinned first, then by importance and age. The order does not drift as time passes."""
-    filters = (each._replace(scopes=scopes, unexpired_at=engine.now()) for each in among)
-    memories = (memory for where in filters for memory in engine.memories(where))
-    return _best(engine, filter(wanted, memories), limit)
-
-
-def _faded(engine: Engine, scopes: Scopes, briefed: set[str], room: int) -> list[Memory]:
-    """What Dream took out of the hot tier only for its age. Nothing leaves while there is room."""
-    now, rules = engine.now(), engine.settings.consolidation
-    where = Filter(scopes, _BRIEFED_AT_FIRST, unexpired_at=now)
-    newest = islice(engine.memories(where, "newest"), PAGE)
-    faded = (m for m in newest if m.id not in briefed and freshness(m, now, rules) < HOT_FRESHNESS)
-    return _best(engine, faded, room)
-
-
-def _best(engine: Engine, memories: Iterable[Memory], limit: int) -> list[Memory]:
     now, zone = engine.now(), engine.zone
 
     def is_sound(memory: Memory) -> bool:
         said = memory.said_at.astimezone(zone)
         return memory.pinned or not (is_scrap(memory.text) or has_lapsed(memory.text, said, now))
 
-    return heapq.nlargest(
-        limit,
-        filter(is_sound, memories),
-        key=lambda m: (m.pinned, m.importance, m.created_at, m.id),
-    )
+    filters = (each._replace(scopes=scopes, unexpired_at=now) for each in among)
+    ranked = heapq.merge(*(_ranked(engine, where) for where in filters), key=_rank, reverse=True)
+    best = islice((memory for memory in ranked if wanted(memory) and is_sound(memory)), limit)
+    return sorted(best, key=lambda memory: (_rank(memory), memory.id), reverse=True)
+
+
+def _rank(memory: Memory) -> tuple[bool, float, datetime]:
+    return memory.pinned, memory.importance, memory.created_at
+
+
+def _ranked(engine: Engine, where: Filter) -> Iterator[Memory]:
+    """The most important first. It reads no more than a few times what is taken."""
+    given: set[str] = set()
+    for limit in (_MOST_BRIEFED * 4**step for step in count()):
+        memories, more = engine.store.read(methodcaller("page", where, limit, "important"))
+        yield from (memory for memory in memories if memory.id not in given)
+        given.update(memory.id for memory in memories)
+        if not more:
+            return
+
+
+def _faded(engine: Engine, scopes: Scopes, briefed: set[str], room: int) -> list[Memory]:
+    """What Dream took out of the hot tier only for its age. Nothing leaves while there is room."""
+    now, rules = engine.now(), engine.settings.consolidation
+
+    def has_faded(memory: Memory) -> bool:
+        return memory.id not in briefed and freshness(memory, now, rules) < HOT_FRESHNESS
+
+    among = [Filter(types=_BRIEFED_AT_FIRST, pinned=False, tier=t) for t in ("warm", "cold")]
+    return most_important(engine, scopes, among, room, has_faded)

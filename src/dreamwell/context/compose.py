@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -216,7 +217,7 @@ def _lessons(engine: Engine, queries: list[str], where: Filter) -> list[tuple[Me
 
 
 def _in_time(engine: Engine, search: Callable[[Engine], _Found], timeout: float) -> _Found:
-    """The search with the model if that ends in time. The one by keywords is ready meanwhile."""
+    """The search with the model if that ends in time. If it is slow, one by keywords is readied."""
     deadline = time.monotonic() + timeout
     # Here, since two threads that both import numpy can find it half made.
     import_module("dreamwell.context.relevant")
@@ -230,6 +231,8 @@ def _in_time(engine: Engine, search: Callable[[Engine], _Found], timeout: float)
     except ModelError as error:
         return search(by_keywords).with_notice(f"Searched without vectors. {error}")
     with_model = Workers().start(lambda: search(engine))
+    with suppress(TimeoutError):
+        return with_model(max(deadline - time.monotonic(), 0) / 3)
     ready = search(by_keywords)
     try:
         return with_model(max(deadline - time.monotonic(), 0))

@@ -13,7 +13,7 @@ import numpy as np
 from dreamwell.checks import check_name
 from dreamwell.engine import Engine
 from dreamwell.errors import not_found
-from dreamwell.records import Memory
+from dreamwell.records import Memory, merged_ids
 from dreamwell.results import Related
 from dreamwell.store import ledger
 from dreamwell.store.ledger import LedgerEntry
@@ -147,17 +147,25 @@ def related(engine: Engine, id: str, limit: int) -> list[Related]:
 
 
 def _graph_around(reader: Reader, id: str) -> tuple[list[Edge], dict[str, Memory]]:
-    """The edges of the memory's scope, and the memories that they join."""
+    """The edges that a walk from the memory may take, and the memories that they join."""
     if not (memory := reader.get([id]).get(id)):
         raise not_found(id)
     scopes = (memory.scope,)
     rosters = reader.ledger(ledger.ROSTER, scopes)
     links = rosters[0].value["links"] if rosters else {}
-    links |= {entry.key: entry.about[1:] for entry in reader.ledger(ledger.SUMMARY, scopes)}
     if cited := links_of(memory):
         links[id] = cited
     edges = co_use(uses_of(reader.ledger(ledger.USE, scopes))) + link_edges(links)
     edges += [Edge(entry.about) for entry in reader.ledger(ledger.CONFLICT, scopes)]
+    # A scope has a summary for each session, and a walk reaches only those that touch the rest.
+    summaries: dict[str, list[str]] = {}
+    reached, new = set[str](), {id, *merged_ids(memory), *(n for edge in edges for n in edge.ids)}
+    while new:
+        reached |= new
+        entries = reader.ledger(ledger.SUMMARY, scopes, about=list(new))
+        summaries |= {entry.key: list(entry.about[1:]) for entry in entries}
+        new = {each for entry in entries for each in entry.about} - reached
+    edges += link_edges(summaries)
 
     memories: dict[str, Memory] = {}
     wanted = {id, *(each for edge in edges for each in edge.ids)}

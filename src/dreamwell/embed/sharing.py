@@ -20,7 +20,8 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dreamwell.channel import Listener, Message, ask
+from dreamwell.channel import Message, ask
+from dreamwell.channel.listener import Listener
 from dreamwell.embed.runner import Identity, Job, Output, Runner, StillLoading
 from dreamwell.embed.runtime import Runtime
 from dreamwell.errors import ModelError, log

@@ -13,6 +13,7 @@ from dreamwell.dream.run import dream_when_due
 from dreamwell.engine import Engine
 from dreamwell.errors import DreamwellError, log
 from dreamwell.extract.run import extract_when_due
+from dreamwell.index_folder import IndexFolder
 from dreamwell.learn.distill import distill_when_due
 from dreamwell.maintenance.backups import back_up_when_due, finish_scrub, scrub_backups
 from dreamwell.maintenance.reindex import rebuild_stale_terms
@@ -61,6 +62,19 @@ def _drop_old_entries(engine: Engine) -> int:
     return len(old)
 
 
+def _save_indexes(engine: Engine) -> int:
+    """Write the indexes that processes with no time for it have wished for. Returns how many."""
+    if engine.scopes is not None or not (folder := IndexFolder.beside(engine.location)):
+        return 0
+    folder.drop_old()
+    for name in (wishes := folder.wishes()):
+        from dreamwell.recall.resident import save_index
+
+        save_index(engine, folder, name)
+        folder.drop_wish(name)
+    return len(wishes)
+
+
 # In order. Each decides for itself whether it is due, and returns what it did as JSON data.
 _CHORES: dict[str, Callable[[Engine], Any]] = {
     "reindexed": rebuild_stale_terms,
@@ -74,6 +88,7 @@ _CHORES: dict[str, Callable[[Engine], Any]] = {
     "synced": sync_when_due,
     "showings_dropped": _drop_old_entries,
     "scrubbed": finish_scrub,
+    "indexed": _save_indexes,
     "backed_up": back_up_when_due,
 }
 

@@ -1,20 +1,19 @@
 """Reading without a query: a page at a time, or around one turn."""
 
 import re
-from collections import deque
-from itertools import islice
 
 from dreamwell.checks import check_name
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, not_found
 from dreamwell.records import Memory
 from dreamwell.results import Page
-from dreamwell.store.filters import Filter
-from dreamwell.store.protocol import Cursor, Order, Reader
+from dreamwell.store.filters import EVERYTHING, Filter
+from dreamwell.store.protocol import AnyOrder, Cursor, Order, Reader
 
 _CURSOR_LENGTHS = {"written": 1, "newest": 2}
 _PAGE_BYTES = 4 * 2**20
 _AT_ONCE = 50
+_EITHER_WAY: tuple[AnyOrder, ...] = ("backwards", "written")
 
 
 def page(engine: Engine, where: Filter, order: Order, limit: int, cursor: str | None) -> Page:
@@ -50,25 +49,17 @@ def conversation_around(engine: Engine, id: str, reach: int) -> list[Memory]:
         raise not_found(id)
     if memory.session is None:
         return []
-    where = Filter(
-        (memory.scope,),
-        types=tuple({"conversation", memory.type}),
-        states=tuple({"live", memory.state}),
-        session=memory.session,
-    )
-    now = engine.now()
-    session = (
-        each
-        for each in engine.memories(where)
-        if each.id == id
-        or (each.type == "conversation" and each.state == "live" and not each.expired(now))
-    )
-    before = deque[Memory](maxlen=reach)
-    for each in session:
-        if each.id == id:
-            return [*before, each, *islice(session, reach)]
-        before.append(each)
-    return []  # it was changed while we read
+    turns = Filter((memory.scope,), ("conversation",), session=memory.session)
+    turns = turns._replace(unexpired_at=engine.now())
+
+    def read(reader: Reader) -> list[Memory]:
+        found, place = reader.page(EVERYTHING._replace(scopes=turns.scopes, ids=(id,)), 1)
+        if not (found and reach):
+            return found  # none if it was changed while we read
+        before, after = (reader.page(turns, reach, order, place)[0] for order in _EITHER_WAY)
+        return [*reversed(before), *found, *after]
+
+    return engine.store.read(read)
 
 
 def _cursor(kind: str, place: Cursor) -> str:

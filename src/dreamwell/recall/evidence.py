@@ -15,6 +15,7 @@ from dreamwell.store.corpus import Array, Columns, Corpus, Totals, best
 from dreamwell.store.filters import Filter
 from dreamwell.store.protocol import Reader
 from dreamwell.text.characters import normalise
+from dreamwell.text.chatter import content_terms
 from dreamwell.text.dates import day_terms
 from dreamwell.text.periods import Period
 
@@ -182,7 +183,11 @@ def _needle(request: Request, matches: Matches, totals: Totals) -> str | None:
     """What the substring lane should look for, if the keyword lane came up short."""
     text = request.query.text
     needle = normalise(text[1:-1] if len(text) > 2 and text[0] == text[-1] == '"' else text)
-    enough = request.limit if totals.memories <= _CHEAP_TO_SCAN else 1
+    is_cheap = totals.memories <= _CHEAP_TO_SCAN
+    # The words between the first and the last are whole, so a keyword would have found the text.
+    if not is_cheap and content_terms(" ".join(needle.split()[1:-1])):
+        return None
+    enough = request.limit if is_cheap else 1
     hits = matches.number[matches.wanted & matches.exact]
     short = len(hits) < enough * len(matches.rarity) + 1 and len(distinct(hits)) < enough
     return needle if short and len(needle) <= _LONGEST_NEEDLE else None

@@ -9,7 +9,8 @@ from inspect import Signature
 READS = frozenset(
     """recall warm get get_many page conversation similar closeness history sources scopes
     scope_names shown dreams dream_report dream_changes conflicts topics topic related suggest route
-    lessons stats growth activity doctor tokens scopes_of_clone rules sessions""".split()
+    lessons stats growth activity doctor tokens scopes_of_clone rules sessions
+    advice_marks""".split()
 )
 WRITES = frozenset(
     """remember remember_all remember_many remember_messages extract update forget restore erase

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from dreamwell.errors import InvalidInput
 from dreamwell.files import typed_path
+from dreamwell.processes import absolute, environment
 from dreamwell.settings.tables import LlmSettings, Settings
 
 __all__ = [
@@ -53,7 +54,9 @@ def store_address(db: str | os.PathLike[str] | None, settings: Settings) -> str:
     if db is not None:
         return os.fspath(db)
     return (
-        os.environ.get("DREAMWELL_DB") or settings.sqlite.path or str(data_folder() / "memory.db")
+        environment().get("DREAMWELL_DB")
+        or settings.sqlite.path
+        or str(data_folder() / "memory.db")
     )
 
 
@@ -62,12 +65,12 @@ def load_settings(config: Config = None) -> tuple[Settings, list[str]]:
     if isinstance(config, Settings):
         return config, []
     if config is None:
-        config = os.environ.get("DREAMWELL_CONFIG") or _default_config()
-    document = config if isinstance(config, Mapping) else _read_toml(typed_path(config))
+        config = environment().get("DREAMWELL_CONFIG") or _default_config()
+    document = config if isinstance(config, Mapping) else _read_toml(absolute(typed_path(config)))
     notices = []
     if others := [str(name) for name in document if name != "memory"]:
         notices.append(f"Settings outside [memory] are ignored: {', '.join(others)}.")
-    if not isinstance(config, Mapping) and _is_in_a_repository(typed_path(config)):
+    if not isinstance(config, Mapping) and _is_in_a_repository(absolute(typed_path(config))):
         match document:
             case {"memory": {"llm": {"command": _} as llm}}:
                 del llm["command"]
@@ -75,7 +78,7 @@ def load_settings(config: Config = None) -> tuple[Settings, list[str]]:
                     "The setting memory.llm.command is ignored, since its file lies in a "
                     f"repository; put it in {config_path()} or in DREAMWELL_LLM_COMMAND."
                 )
-    return Settings.read("memory", document.get("memory", {}), os.environ, notices), notices
+    return Settings.read("memory", document.get("memory", {}), environment(), notices), notices
 
 
 def with_llm(settings: Settings, table: Mapping[str, Any]) -> tuple[Settings, list[str]]:

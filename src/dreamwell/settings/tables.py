@@ -263,8 +263,8 @@ class RecallSettings(Table):
     resident: str = setting(
         "auto",
         "When scopes are indexed in memory: `auto` from their second recall in a process, "
-        "`always` from the first, or `never`.",
-        choices=("auto", "always", "never"),
+        "`always` from the first, `saved` only if the index is on disk already, or `never`.",
+        choices=("auto", "always", "saved", "never"),
     )
     resident_max_mb: int = setting(1024, "The most memory for resident indexes, in MiB.", low=1)
 

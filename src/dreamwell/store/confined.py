@@ -15,11 +15,11 @@ from dreamwell.records import Memory
 from dreamwell.store.filters import Filter, Scopes
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.protocol import (
+    AnyOrder,
     Census,
     Chunk,
     Cursor,
     Indexed,
-    Order,
     Reader,
     Revision,
     StampRow,
@@ -143,7 +143,7 @@ class _ConfinedReader:
         return self._reader.census() if self._scopes is None else _refuse_whole_store()
 
     def page(
-        self, where: Filter, limit: int, order: Order = "written", after: Cursor | None = None
+        self, where: Filter, limit: int, order: AnyOrder = "written", after: Cursor | None = None
     ) -> tuple[list[Memory], Cursor | None]:
         return self._reader.page(self._narrowed(where), limit, order, after)
 

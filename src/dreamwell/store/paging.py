@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from dreamwell.records import Memory
 from dreamwell.store.filters import Filter
-from dreamwell.store.protocol import Order, Reader
+from dreamwell.store.protocol import AnyOrder, Reader
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ def batched(items: Iterable[T], size: int = PAGE) -> Iterator[list[T]]:
 
 
 def pages(
-    read: Callable[[Callable[[Reader], Any]], Any], where: Filter, order: Order = "written"
+    read: Callable[[Callable[[Reader], Any]], Any], where: Filter, order: AnyOrder = "written"
 ) -> Iterator[list[Memory]]:
     """Everything that passes the filter. Each page is fetched by one call of `read`."""
     cursor = None

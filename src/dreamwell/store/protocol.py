@@ -19,6 +19,9 @@ T = TypeVar("T")
 
 Order = Literal["written", "newest"]
 """`written`: the order of first writing. `newest`: by `created_at`, latest first."""
+AnyOrder = Order | Literal["backwards", "important"]
+"""`backwards`: the reverse of `written`. `important`: the highest first, and one page only. It is
+quick for live memories, other than turns, of one tier and all pinned or all not."""
 
 Cursor = tuple[int, ...]
 
@@ -98,7 +101,7 @@ class Reader(Protocol):
         """All that the store holds, counted row by row."""
 
     def page(
-        self, where: Filter, limit: int, order: Order = "written", after: Cursor | None = None
+        self, where: Filter, limit: int, order: AnyOrder = "written", after: Cursor | None = None
     ) -> tuple[list[Memory], Cursor | None]:
         """Up to `limit` memories, and the cursor for the next page if there may be one."""
 

@@ -10,7 +10,7 @@ from typing import Any
 from dreamwell.records import MEMORY_FIELDS, Memory, memory_from_json
 from dreamwell.store.filters import Filter
 from dreamwell.store.ledger import NOT_COPIED
-from dreamwell.store.protocol import Chunk, Cursor, Order, Revision
+from dreamwell.store.protocol import AnyOrder, Chunk, Cursor, Revision
 from dreamwell.text.dates import from_microseconds, to_microseconds
 
 FIELDS = ", ".join(MEMORY_FIELDS)
@@ -84,10 +84,14 @@ def chunks_of(rows: Iterable[Sequence[Any]]) -> dict[str, list[Chunk]]:
     return found
 
 
-def paging(order: Order, after: Cursor | None) -> tuple[str, str, Cursor]:
+def paging(order: AnyOrder, after: Cursor | None) -> tuple[str, str, Cursor]:
     """The columns of a cursor, the SQL that goes on from one, and its bindings."""
     if order == "written":
         return "number", "number > ? ORDER BY number", after or (0,)
+    if order == "backwards":
+        return "number", "number < ? ORDER BY number DESC", after or (LAST,)
+    if order == "important":
+        return "number", "true ORDER BY importance DESC, created_at DESC, number DESC", ()
     rest = "(created_at, number) < (?, ?) ORDER BY created_at DESC, number DESC"
     return "created_at, number", rest, after or (LAST, LAST)
 

@@ -36,7 +36,7 @@ _FAILED_TEST = re.compile(
     re.MULTILINE,
 )
 _PATH = re.compile(
-    r"(?:[a-z]:)?[\w.~@-]*(?:[/\\][\w.@+-]+)+[/\\]?|\b[\w-]+\.(?:py|[jt]sx?|rs|go|rb|java)\b"
+    r"(?:\b[a-z]:)?[\w.~@-]*(?:[/\\][\w.@+-]+)+[/\\]?|\b[\w-]+\.(?:py|[jt]sx?|rs|go|rb|java)\b"
 )
 _NUMBER = re.compile(r"\b(?:0x)?[0-9a-f]*\d[0-9a-f]*\b")
 _FEWEST_WORDS = 2

@@ -1,7 +1,6 @@
 """Claude Code: its events, its transcripts, its settings and its memory folder."""
 
 import json
-import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from dreamwell.agents.setup_edits import Edit, names_in_json
 from dreamwell.agents.transcript import Action, Entry
 from dreamwell.errors import InvalidInput
 from dreamwell.files import typed_path
+from dreamwell.processes import environment
 from dreamwell.project import project_root
 
 _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
@@ -147,12 +147,12 @@ class ClaudeCode(Client):
 
     def listens_to(self, fields: Fields) -> bool:
         """Copilot CLI runs a project's hooks for Claude Code too, on a transcript of its own."""
-        is_copilots = "timestamp" in fields and "COPILOT_PROJECT_DIR" in os.environ
+        is_copilots = "timestamp" in fields and "COPILOT_PROJECT_DIR" in environment()
         return super().listens_to(fields) and not is_copilots
 
     def event_of(self, fields: Fields) -> Event:
         # `cwd` follows the agent's every `cd`; the variable stays with the project.
-        project = os.environ.get("CLAUDE_PROJECT_DIR") or fields.get("cwd")
+        project = environment().get("CLAUDE_PROJECT_DIR") or fields.get("cwd")
         summary = string(fields.get("compact_summary")) or ""
         event = super().event_of(fields | {"cwd": project})
         return event._replace(summary=_without_scratch_work(summary))
@@ -165,7 +165,7 @@ class ClaudeCode(Client):
     def server_file(self, project: Path | None) -> Path:
         if project:
             return project / ".mcp.json"
-        return typed_path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+        return typed_path(environment().get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
 
     def server_entry(self, wiring: Wiring) -> Fields:
         # Or the tools are hidden behind a search, and the first request does not wait for us.
@@ -205,7 +205,7 @@ CLIENT = ClaudeCode()
 
 
 def claude_folder() -> Path:
-    return typed_path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    return typed_path(environment().get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
 def memory_folder(project: Path) -> Path:
@@ -213,7 +213,9 @@ def memory_folder(project: Path) -> Path:
     if isinstance(chosen := _claude_setting(root, "autoMemoryDirectory"), str) and chosen:
         return typed_path(chosen)
     projects = claude_folder() / "projects"
-    name = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
+    name = environment().get("CLAUDE_CONFIG_DIR") and environment().get(
+        "CLAUDE_CODE_PROJECT_DIR_NAME"
+    )
     slug = name or re.sub(r"[^a-zA-Z0-9]", "-", str(root))
     if len(slug) <= _LONGEST_SLUG:
         return projects / slug / "memory"
@@ -225,7 +227,7 @@ def memory_folder(project: Path) -> Path:
 
 
 def loads_memory_folder(project: Path) -> bool:
-    if os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "1":
+    if environment().get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "1":
         return False
     return _claude_setting(project_root(project), "autoMemoryEnabled") is not False
 

@@ -16,6 +16,7 @@ from dreamwell.agents.setup_edits import NAME, Edit, has_hook, hooks_in_json, se
 from dreamwell.agents.transcript import Action, spoken
 from dreamwell.errors import InvalidInput
 from dreamwell.files import typed_path
+from dreamwell.processes import absolute
 
 READING_TOOLS = ("recall", "context", "get", "topics", "suggest")
 """Those of our MCP tools that `setup` lets run without approval."""
@@ -124,8 +125,8 @@ class Client:
             name,
             moment,
             session,
-            typed_path(string(fields.get("cwd")) or ".").absolute(),
-            typed_path(transcript).absolute() if transcript else None,
+            absolute(typed_path(string(fields.get("cwd")) or ".")),
+            absolute(typed_path(transcript)) if transcript else None,
             prompt=spoken(string(fields.get("prompt")) or ""),
             call=self.outcome_of(fields, call) if moment is Moment.AFTER_TOOL else call,
             last_reply=string(fields.get("last_assistant_message")) or "",

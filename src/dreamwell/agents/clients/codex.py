@@ -13,6 +13,7 @@ from dreamwell.agents.clients.reading import Reader, decoded, string, texts_in
 from dreamwell.agents.setup_edits import Edit, server_in_toml
 from dreamwell.agents.transcript import Action, Entry
 from dreamwell.files import typed_path
+from dreamwell.processes import environment
 
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _EDITORS_CONTEXT = re.compile(r"\A# Context from my IDE.*?## My request for Codex:", re.DOTALL)
@@ -103,7 +104,7 @@ class Codex(Client):
     }
 
     def folder(self) -> Path:
-        return typed_path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+        return typed_path(environment().get("CODEX_HOME") or Path.home() / ".codex")
 
     def past_transcripts(self) -> list[Path]:
         folders = (self.folder() / name for name in ("sessions", "archived_sessions"))

@@ -1,7 +1,6 @@
 """Copilot CLI: under capitalised names, its events have Claude Code's fields."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +20,7 @@ from dreamwell.agents.clients.reading import Reader, string, texts_in
 from dreamwell.agents.setup_edits import Edit
 from dreamwell.agents.transcript import Action, Entry
 from dreamwell.files import typed_path
+from dreamwell.processes import environment
 
 _EXIT_CODE = re.compile(r"^<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>$", re.M)
 
@@ -83,7 +83,7 @@ class Copilot(Client):
     }
 
     def folder(self) -> Path:
-        return typed_path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
+        return typed_path(environment().get("COPILOT_HOME") or Path.home() / ".copilot")
 
     def past_transcripts(self) -> list[Path]:
         return sorted(self.folder().glob("session-state/*/events.jsonl"))

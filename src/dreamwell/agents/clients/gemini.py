@@ -1,7 +1,6 @@
 """Gemini CLI: Claude Code's hook protocol under other names."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,6 +19,7 @@ from dreamwell.agents.clients.reading import Reader, string, texts_in, time_of
 from dreamwell.agents.setup_edits import Edit
 from dreamwell.agents.transcript import Action, Entry, own_words
 from dreamwell.files import typed_path
+from dreamwell.processes import environment
 
 _ENDING = re.compile(r"^(Exit Code|Signal|Background PIDs|Process Group PGID): (.*)\n?", re.M)
 _ATTACHED = "--- Content from referenced files ---"
@@ -99,7 +99,7 @@ class Gemini(Client):
     }
 
     def folder(self) -> Path:
-        return typed_path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+        return typed_path(environment().get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
 
     def past_transcripts(self) -> list[Path]:
         return sorted(self.folder().glob("tmp/*/chats/session-*.jsonl"))

@@ -1,7 +1,6 @@
 """OpenCode: a plugin of ours turns its callbacks into events. Its sessions are in a database."""
 
 import json
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from dreamwell.agents.clients.reading import Reader, Step, decoded, string
 from dreamwell.agents.setup_edits import Edit
 from dreamwell.agents.transcript import Action, Entry
 from dreamwell.files import typed_path
+from dreamwell.processes import environment
 from dreamwell.store.foreign import ForeignDatabase, open_foreign
 
 _REFUSAL = (
@@ -93,7 +93,7 @@ class OpenCode(Client):
         return _base_folder("XDG_CONFIG_HOME", ".config")
 
     def past_transcripts(self) -> list[Path]:
-        name = os.environ.get("OPENCODE_DB") or "opencode.db"
+        name = environment().get("OPENCODE_DB") or "opencode.db"
         database = _base_folder("XDG_DATA_HOME", ".local/share") / name
         return [database] if database.is_file() else []
 
@@ -132,7 +132,7 @@ class OpenCode(Client):
 
 def _base_folder(variable: str, default: str) -> Path:
     """OpenCode uses the XDG folders on every system."""
-    return typed_path(os.environ.get(variable) or Path.home() / default) / "opencode"
+    return typed_path(environment().get(variable) or Path.home() / default) / "opencode"
 
 
 CLIENT = OpenCode()

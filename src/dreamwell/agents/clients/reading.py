@@ -4,23 +4,18 @@ The formats are internal to the clients, so whatever is not understood is passed
 """
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from dreamwell.agents.tool_calls import command_in, files_in
 from dreamwell.agents.transcript import Action, Entry, Turn, own_words, spoken
 from dreamwell.checks import MAX_RECORD_BYTES
 from dreamwell.text.secrets import without_private
 
 Fields = dict[str, Any]
-
-_COMMAND_KEYS = ("command", "cmd")
-_FILE_KEYS = ("file_path", "filePath", "notebook_path", "path")
-_PATCH_KEYS = ("command", "input", "patch", "patchText")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
 class Step(NamedTuple):
@@ -111,14 +106,10 @@ class Reader:
     @classmethod
     def call_of(cls, tool: object, arguments: object) -> Action:
         """The command that a call runs, or the files that it edits."""
-        given = arguments if isinstance(arguments, dict) else {"input": arguments}
         if tool in cls.shell_tools:
-            commands = (command_line(given.get(key)) for key in _COMMAND_KEYS)
-            return Action(command=spoken(next(filter(None, commands), "")))
+            return Action(command=spoken(command_in(arguments)))
         if tool in cls.editing_tools:
-            patch = "\n".join(string(given.get(key)) or "" for key in _PATCH_KEYS)
-            files = (*map(given.get, _FILE_KEYS), *_PATCHED_FILE.findall(patch))
-            return Action(files=tuple(filter(None, map(string, files))))
+            return Action(files=files_in(arguments))
         return Action()
 
     @staticmethod
@@ -168,18 +159,6 @@ def texts_in(content: object) -> Iterator[str]:
                 yield text
             case {"text": str(text), **rest} if "type" not in rest and not rest.get("thought"):
                 yield text
-
-
-def command_line(command: object) -> str:
-    """A command as it would be typed. Some clients give the shell and its arguments."""
-    match command:
-        case str(line) | [str(), "-c" | "-lc" | "-Command" | "/c", str(line)]:
-            return line
-        case [str(), "-NoProfile", "-Command", str(line)]:
-            return line
-        case list(words):
-            return " ".join(map(str, words))
-    return ""
 
 
 def time_of(value: object) -> datetime | None:

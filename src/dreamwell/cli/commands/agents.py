@@ -133,9 +133,9 @@ def hook(client: str, fallback: bool, detached: bool) -> None:
 
     `dreamwell setup` installs it, and `dreamwell doctor` shows its errors.
     """
-    from dreamwell.hooks import run_hook
+    from dreamwell.hooks.process import run_hook
 
     ctx = click.get_current_context()
     if ctx.args:
         log_hook_error(f"The hook ignores {' '.join(ctx.args)}; remove that from its command.")
-    run_hook(ctx.meta, client, fallback=fallback, detached=detached)
+    run_hook(ctx.meta | {"client": client, "fallback": fallback}, detached=detached)

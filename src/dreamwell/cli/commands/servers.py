@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from dreamwell import Dreamwell
 from dreamwell.cli.options import open_well, scope_option, subcommand
 from dreamwell.cli.output import show, tell, wants_json
 from dreamwell.files import typed_path
+from dreamwell.hooks.host import hosting_hooks
 from dreamwell.mcp.access import Access
 from dreamwell.processes import exit_now, take_standard_input
 from dreamwell.project import branch_of, is_a_project
@@ -38,9 +40,13 @@ def mcp(scope: list[str] | None, read_only: bool, project: str | None, no_projec
         view = well.scoped(scope, read_only=read_only) if scope or read_only else well
         access = Access(view, tuple(scope or [GLOBAL]))
         locate = None if scope or no_project else partial(_in_project, well, project)
-        with view.background_upkeep():
+        with view.background_upkeep(), _hosting(well) if view is well else nullcontext():
             serve_stdio(build_server(lambda _request: access, locate), requests)
     exit_now()
+
+
+def _hosting(well: Dreamwell) -> AbstractContextManager[None]:
+    return hosting_hooks(well, dict(click.get_current_context().meta))
 
 
 def _in_project(well: Dreamwell, project: str | None, access: Access, roots: list[Path]) -> Access:
@@ -88,7 +94,7 @@ def serve(host: str, port: int, allow_host: tuple[str, ...], log_requests: bool)
 
     if log_requests:
         logging.getLogger("dreamwell").setLevel(logging.INFO)
-    with open_well(wait_for_model=False) as well:
+    with open_well(wait_for_model=False) as well, _hosting(well):
         run_server(well, host, port, allow_host, announce)
     exit_now()
 

@@ -5,7 +5,8 @@ up with a write costs only what was written.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from dreamwell.recall.resident.vectors import VectorTable
 from dreamwell.records import LESSON_TYPES, TYPES
 from dreamwell.store.corpus import Array, Columns, IndexRow, Postings, Totals, best, sample_hash
 from dreamwell.store.filters import Among, Bound, Filter
+from dreamwell.text.characters import digest
 from dreamwell.text.dates import to_microseconds
 
 _TYPE_BITS: dict[str, int] = {type: 1 << i for i, type in enumerate(TYPES + LESSON_TYPES)}
@@ -34,8 +36,7 @@ _COLUMNS = {
     "type": np.uint16,
     "language": np.int32,
     "session": np.int64,
-    "author": np.object_,
-    "author_hash": np.int64,
+    "author": np.int32,
     "lot": np.int32,
     "first_chunk": np.int32,
     "chunks": np.int32,
@@ -52,7 +53,8 @@ class ResidentIndex:
         self._by_number, self._by_place = SlotMap(), SlotMap()
         self._postings = PostingLists()
         self._vectors: VectorTable | None = None
-        self._authors: dict[str | None, str | None] = {}
+        self._authors: dict[str | None, int] = {}
+        self._author_names: Array = np.empty(0, object)
         self._languages: list[str] = []
         self._by_language: Counter[str] = Counter()
         self._length = self._embedded = 0
@@ -70,6 +72,29 @@ class ResidentIndex:
     @property
     def retired(self) -> int:
         return len(self["number"]) - self._by_language.total()
+
+    def contents(self) -> tuple[Any, dict[str, Array]]:
+        """All that `restored` needs: JSON data, and arrays."""
+        arrays = {f"column {name}": self[name] for name in _COLUMNS} | self._postings.arrays()
+        arrays["numbers"], arrays["number slots"] = self._by_number.arrays()
+        arrays["places"], arrays["place slots"] = self._by_place.arrays()
+        counts = [self._by_language, self._length, self._embedded, self._first_expiry]
+        facts = [list(self._authors), self._languages, *counts]
+        return facts, arrays | (self._vectors.arrays() if self._vectors else {})
+
+    @classmethod
+    def restored(cls, facts: Any, arrays: Mapping[str, Growing]) -> "ResidentIndex":
+        index = cls(0)
+        authors, index._languages, by_language, *sums = facts
+        index._authors = {name: code for code, name in enumerate(authors)}
+        index._by_language = Counter(by_language)
+        index._length, index._embedded, index._first_expiry = sums
+        index._columns = {name: arrays[f"column {name}"] for name in _COLUMNS}
+        index._by_number = SlotMap(arrays["numbers"].values, arrays["number slots"].values)
+        index._by_place = SlotMap(arrays["places"].values, arrays["place slots"].values)
+        index._postings.restore(arrays)
+        index._vectors = VectorTable.restored(arrays) if "codes" in arrays else None
+        return index
 
     def retire(self, numbers: Sequence[int]) -> None:
         slots = self._live(self._by_number.get(np.array(numbers, np.int64)))
@@ -140,6 +165,9 @@ class ResidentIndex:
     def columns(self, numbers: Array, where: Filter) -> Columns:
         slots = self._live(self._by_number.get(numbers))
         stored = {name: self[name][slots] for name in Columns._fields if name != "wanted"}
+        if len(self._author_names) < len(self._authors):
+            self._author_names = np.array(list(self._authors), object)
+        stored["author"] = self._author_names[stored["author"]]
         return Columns(**stored, wanted=self._passes(where)[slots])
 
     def vectors(self, numbers: Array) -> tuple[Array, Array]:
@@ -154,13 +182,14 @@ class ResidentIndex:
     def _values(self, rows: Sequence[IndexRow]) -> dict[str, Array]:
         given = dict(zip(IndexRow._fields, zip(*rows, strict=True), strict=True))
         self._languages += set(given["language"]).difference(self._languages)
+        authors = self._authors
+        sessions = {each: 0 if each is None else digest(each) for each in set(given["session"])}
         derived = {
             "expires": [_NEVER if each is None else each for each in given["expires"]],
             "type": [_TYPE_BITS[each] for each in given["type"]],
             "language": [self._languages.index(each) for each in given["language"]],
-            "session": list(map(hash, given["session"])),
-            "author": [self._authors.setdefault(each, each) for each in given["author"]],
-            "author_hash": list(map(hash, given["author"])),
+            "session": [sessions[each] for each in given["session"]],
+            "author": [authors.setdefault(each, len(authors)) for each in given["author"]],
         }
         columns = (given | derived).items()
         values = {
@@ -196,9 +225,9 @@ class ResidentIndex:
     def _filtered(self, where: Filter) -> Array:
         passes: Array = self["type"] & sum(_TYPE_BITS[type] for type in set(where.types)) != 0
         if where.session is not None:
-            passes &= self["session"] == hash(where.session)
+            passes &= self["session"] == digest(where.session)
         if where.author is not None:
-            passes &= self["author_hash"] == hash(where.author)
+            passes &= self["author"] == self._authors.get(where.author, -1)
         if where.since:
             passes &= self["created"] >= to_microseconds(where.since)
         if where.before:

@@ -4,13 +4,15 @@ Terms are known by their 64-bit hashes, so no vocabulary of strings stays in mem
 form a small segment, and segments merge as they pile up, as in a log-structured merge tree.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from dreamwell.recall.ordered import starts
+from dreamwell.recall.resident.arrays import Growing
 from dreamwell.store.corpus import Array
+from dreamwell.text.characters import digest
 
 _GROWTH = 4
 _LARGEST_MERGE = 4_000_000  # postings; bounds the time and memory of one merge
@@ -35,8 +37,18 @@ class PostingLists:
     def nbytes(self) -> int:
         return sum(array.nbytes for segment in self._segments for array in segment)
 
+    def arrays(self) -> dict[str, Array]:
+        parts = (each._asdict().items() for each in self._segments)
+        return {f"{name} {n}": array for n, each in enumerate(parts) for name, array in each}
+
+    def restore(self, arrays: Mapping[str, Growing]) -> None:
+        while f"terms {(n := len(self._segments))}" in arrays:
+            parts = (arrays[f"{name} {n}"].values for name in _Segment._fields)
+            self._segments.append(_Segment(*parts))
+
     def add(self, first_slot: int, term_lists: Sequence[list[str]]) -> None:
-        terms = np.array([hash(term) for each in term_lists for term in each], np.int64)
+        hashes = {term: digest(term) for term in set[str]().union(*term_lists)}
+        terms = np.array([hashes[term] for each in term_lists for term in each], np.int64)
         if not len(terms):
             return
         slots = np.arange(first_slot, first_slot + len(term_lists), dtype=np.int32)
@@ -50,7 +62,7 @@ class PostingLists:
 
     def find(self, terms: Sequence[str]) -> tuple[Array, Array, Array]:
         """The term's index, the slot and the frequency of each posting of the terms."""
-        hashes = np.array([hash(term) for term in terms], np.int64)
+        hashes = np.array([digest(term) for term in terms], np.int64)
         runs = []
         for segment in self._segments:
             at = segment.terms.searchsorted(hashes)

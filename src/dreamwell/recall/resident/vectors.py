@@ -3,6 +3,8 @@
 The bits of a 384-wide vector take 48 bytes against 1,536, and a scan is bound by memory traffic.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from dreamwell.recall.resident.arrays import Growing
@@ -33,6 +35,24 @@ class VectorTable:
     @property
     def nbytes(self) -> int:
         return len(self) * (self.width + self.width // 8 + 8)
+
+    def arrays(self) -> dict[str, Array]:
+        self.prepare()
+        own = {"codes": self.codes, "owners": self.owners, "scales": self._scales}
+        own |= {f"signs {n}": plane for n, plane in enumerate(self._signs)}
+        centre = {"centre": self._centre, "centred_at": np.array([self._centred_at])}
+        return {name: each.values for name, each in own.items()} | centre
+
+    @classmethod
+    def restored(cls, arrays: Mapping[str, Growing]) -> "VectorTable":
+        table = cls(len(arrays["centre"].values), 0)
+        table.codes, table.owners, table._scales = (
+            arrays[n] for n in ("codes", "owners", "scales")
+        )
+        table._signs = [arrays[f"signs {n}"] for n in range(-(-table.width // 64))]
+        table._centre = arrays["centre"].values
+        table._centred_at = int(arrays["centred_at"].values[0])
+        return table
 
     def add(self, owners: Array, vectors: Array) -> None:
         codes = quantise(vectors)

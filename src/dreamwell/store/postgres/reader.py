@@ -27,7 +27,7 @@ from dreamwell.store.postgres.rows import (
     memory_of,
     unescaped,
 )
-from dreamwell.store.protocol import Census, Chunk, Cursor, Indexed, Order, Revision
+from dreamwell.store.protocol import AnyOrder, Census, Chunk, Cursor, Indexed, Revision
 from dreamwell.store.rows import (
     CENSUS,
     FIELDS,
@@ -130,7 +130,7 @@ class PostgresReader(StampReader):
         return Census(memories, revisions, vectors, dict(self.rows(LEDGER_CENSUS)))
 
     def page(
-        self, where: Filter, limit: int, order: Order = "written", after: Cursor | None = None
+        self, where: Filter, limit: int, order: AnyOrder = "written", after: Cursor | None = None
     ) -> tuple[list[Memory], Cursor | None]:
         test, values = condition(where)
         keys, rest, start = paging(order, after)

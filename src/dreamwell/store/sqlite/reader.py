@@ -11,7 +11,7 @@ import apsw
 from dreamwell.records import Memory
 from dreamwell.store.filters import Filter, Scopes
 from dreamwell.store.ledger import LedgerEntry
-from dreamwell.store.protocol import Census, Chunk, Cursor, Indexed, Order, Revision
+from dreamwell.store.protocol import AnyOrder, Census, Chunk, Cursor, Indexed, Revision
 from dreamwell.store.rows import (
     CENSUS,
     FIELDS,
@@ -24,7 +24,7 @@ from dreamwell.store.rows import (
     revisions_of,
 )
 from dreamwell.store.sqlite.connections import until
-from dreamwell.store.sqlite.rows import EACH, batch, condition, in_scopes
+from dreamwell.store.sqlite.rows import EACH, batch, condition, in_scopes, index_for
 from dreamwell.store.stamp_table import StampReader
 from dreamwell.text.traits import NARRATION
 
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 MODEL = "(SELECT model FROM models WHERE name = ?)"
 _HAS_VECTORS = f"EXISTS (SELECT 1 FROM vectors v WHERE v.number = m.number AND model = {MODEL})"
+_MARK_AT = "SELECT mark FROM changes WHERE position = ?"
 _GROUPS = {name: name for name in ("scope", "type", "state", "tier", "session", "author")}
 _GROUPS["day"] = "date(created_at / 1000000, 'unixepoch')"
 
@@ -83,14 +84,13 @@ class SqliteReader(StampReader):
         return Census(memories, revisions, vectors, dict(self.rows(LEDGER_CENSUS)))
 
     def page(
-        self, where: Filter, limit: int, order: Order = "written", after: Cursor | None = None
+        self, where: Filter, limit: int, order: AnyOrder = "written", after: Cursor | None = None
     ) -> tuple[list[Memory], Cursor | None]:
         test, values = condition(where)
         keys, rest, start = paging(order, after)
         # Keys first, so that a sort never carries the texts.
-        found = self.rows(
-            f"SELECT {keys} FROM memories WHERE {test} AND {rest} LIMIT ?", *values, *start, limit
-        )
+        sql = f"SELECT {keys} FROM memories {index_for(where, order)} {test} AND {rest} LIMIT ?"
+        found = self.rows(sql, *values, *start, limit)
         memories = self.by_number([row[-1] for row in found])
         return [memories[row[-1]] for row in found], found[-1] if len(found) == limit else None
 
@@ -219,16 +219,21 @@ class SqliteReader(StampReader):
         return SqliteCorpus(self, scopes, model)
 
     def changes(self, since: object, scopes: Scopes = None) -> tuple[object, list[int] | None]:
-        [(latest,)] = self.rows("SELECT coalesce(max(position), 0) FROM changes")
-        if not isinstance(since, int) or since > latest:
-            return latest, None
+        last = self.rows("SELECT position, mark FROM changes ORDER BY position DESC LIMIT 1")
+        latest = list(last[0]) if last else [0, None]
         if since == latest:
             return latest, []
-        numbers = [
-            row[0] for row in self.rows("SELECT number FROM changes WHERE position > ?", since)
-        ]
-        complete = len(numbers) == latest - since and None not in numbers
-        return latest, sorted(set(numbers)) if complete else None
+        match since:
+            case [0, None] | int():  # format 1 kept bare positions
+                position = since if isinstance(since, int) else 0
+            case [int(position), mark] if [(mark,)] == self.rows(_MARK_AT, position):
+                pass
+            case _:
+                return latest, None
+        rows = self.rows("SELECT number FROM changes WHERE position > ?", position)
+        numbers = {number for (number,) in rows}
+        complete = len(rows) == latest[0] - position and None not in numbers
+        return latest, sorted(numbers) if complete else None
 
     def index_rows(
         self, scopes: Scopes, numbers: Sequence[int] | None, after: int = 0, limit: int = -1

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from dreamwell.records import LESSON_TYPES
-from dreamwell.store.filters import Among, Filter, LabelTest, Scopes
+from dreamwell.records import LESSON_TYPES, RULE
+from dreamwell.store.filters import Among, Filter, LabelTest, Scopes, labels_of
+from dreamwell.store.protocol import AnyOrder
 from dreamwell.store.rows import comparisons, dumps
 
 # A whole batch is bound as one JSON array, so one prepared statement serves every batch size.
 EACH = "(SELECT value FROM json_each(?))"
+[_RULE] = labels_of([RULE], {})
 
 
 def batch(values: Iterable[Any]) -> str:
@@ -35,11 +37,26 @@ def condition(where: Filter, *, indexed: bool = True) -> tuple[str, list[Any]]:
         *comparisons(where),
     ]
     if where.ids is not None:
-        tests.append((f"+id IN {EACH}", batch(where.ids)))
+        one = len(where.ids) == 1
+        tests.append(("id = ?", *where.ids) if one else (f"+id IN {EACH}", batch(where.ids)))
     if set(where.types) <= set(LESSON_TYPES):  # spelt out, so that SQLite takes their own index
         scope += " AND type IN ('lesson', 'attempt')"
     sql = " AND ".join([scope, *(test[0] for test in tests)])
     return sql, [*values, *(value for test in tests for value in test[1:])]
+
+
+def index_for(where: Filter, order: AnyOrder) -> str:
+    """The SQL from the table's name to WHERE's first test, naming an index that SQLite would miss.
+
+    It has no statistics, and takes a partial index only if the query spells out its condition.
+    """
+    if where.scopes is None or where.ids is not None:
+        return "WHERE"
+    if order == "important" and where.states == ("live",) and "conversation" not in where.types:
+        return "INDEXED BY memories_by_standing WHERE state = 'live' AND type != 'conversation' AND"
+    if _RULE in where.labels:
+        return f"INDEXED BY rules_by_scope WHERE instr(labels, '{_RULE}') AND"
+    return "WHERE" if where.session is None else "INDEXED BY memories_by_session WHERE"
 
 
 def _label_test(test: LabelTest) -> tuple[Any, ...]:

@@ -11,6 +11,7 @@ from typing import TypeVar
 import apsw
 
 from dreamwell.errors import InvalidInput, StoreError
+from dreamwell.index_folder import IndexFolder
 from dreamwell.processes import ForkSafeLock
 from dreamwell.settings.tables import SqliteSettings
 from dreamwell.store import ScrubPending
@@ -138,6 +139,7 @@ class SqliteStore:
         note = ScrubNote(self._connections.path)
         try:
             note.write("rewrite")
+            self._drop_saved_indexes()
             # `secure_delete` would not do: rebalancing leaves old copies of rows inside live pages,
             # and FTS5's own secure-delete makes the file unreadable to SQLite before 3.42.
             self._write(_drop_leftovers)
@@ -149,6 +151,13 @@ class SqliteStore:
         except StoreError as error:
             raise ScrubPending(f"Deleted text is still on disk. {error} {_WHO_FINISHES}") from error
         self._empty_log(note, min(self._settings.busy_timeout_secs, _PATIENCE_SECS))
+
+    def _drop_saved_indexes(self) -> None:
+        try:
+            if folder := IndexFolder.beside(self.location):
+                folder.clear()
+        except OSError as error:
+            raise StoreError(f"Cannot delete {error.filename} ({error.strerror}).") from error
 
     def finish_scrub(self) -> bool:
         """Do what an earlier `compact` left undone, and say whether there was any."""

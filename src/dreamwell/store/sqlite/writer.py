@@ -176,7 +176,9 @@ class SqliteWriter(SqliteReader, StampWriter):
         )
 
     def _log(self, numbers: Iterable[Any]) -> None:
-        self._each("INSERT INTO changes (number) VALUES (?)", [(number,) for number in numbers])
+        self._each(
+            "INSERT INTO changes (number, mark) VALUES (?, random())", [(n,) for n in numbers]
+        )
         self.rows(
             "DELETE FROM changes WHERE position <= (SELECT max(position) FROM changes) - ?",
             _CHANGES_KEPT,
