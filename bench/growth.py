@@ -20,7 +20,7 @@ from dreamwell import Dreamwell
 SIZES = (100_000, 10_000)
 SCOPES = (10_000, 1000)
 BOTH = ["main", "global"]
-QUIET = {"memory": {"backup": {"enabled": False}}}
+QUIET = {"memory": {"sqlite": {"backups_kept": 0}}}
 NO_SUCH_WORDS = "zanthor quibbit vorlan", "plimzorp"
 
 
@@ -60,11 +60,10 @@ def reading(data):
 
 def dreamt(data, size):
     if not (path := WORK / f"speed-{size}-dreamt.db").exists():
-        with Dreamwell(
-            shutil.copy(store(data, size), WORK / "dreaming.db"), model=EMBEDDER, config=QUIET
-        ) as well:
+        draft = Path(shutil.copy(store(data, size), WORK / "draft.db"))
+        with Dreamwell(draft, model=EMBEDDER, config=QUIET) as well:
             well.dream()
-        Path(WORK / "dreaming.db").rename(path)
+        draft.rename(path)
     return path
 
 

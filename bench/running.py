@@ -1,6 +1,7 @@
 """The real server in a process of its own, and a real browser."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -8,11 +9,12 @@ from pathlib import Path
 
 
 @contextmanager
-def server(db, model):
-    """Yields its `url`, `token` and `link`."""
+def server(db, model, *flags, source=None):
+    """Yields its `url`, `token` and `link`. `source` is the folder `src` of another release."""
     command = [sys.executable, "-m", "dreamwell", "--db", db, "--model", model]
-    command += ["serve", "--port", "0", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    command += ["serve", "--port", "0", "--json", *flags]
+    env = os.environ | ({"PYTHONPATH": str(source)} if source else {})
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=env) as process:
         try:
             yield json.loads(process.stdout.readline())
         finally:

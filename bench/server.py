@@ -1,6 +1,6 @@
 """Many clients mixing reads and writes on one server: is there any error, or any lost write?
 
-    python bench/server.py DATA [--clients 32] [--seconds 60] [--memories 2000] [--model minilm]
+    python bench/server.py DATA [--workers 1 --workers 2] [--against OTHER/src] [--seconds 60]
 
 Every fourth client speaks MCP. Once the server has stopped, each acknowledged write is looked for
 in the store. It exits with 1 on any error or loss.
@@ -11,6 +11,8 @@ import json
 import os
 import random
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -99,24 +101,33 @@ class Client:
         return sum(found[id] != expected[id] for id in expected)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data")
-    parser.add_argument("--clients", type=int, default=32)
-    parser.add_argument("--seconds", type=float, default=60)
-    parser.add_argument("--memories", type=int, default=2000)
-    parser.add_argument("--model", default="minilm")
-    parser.add_argument("--db", help="An empty store; by default, a temporary file.")
-    options = parser.parse_args()
+def filled(db, options, source):
+    """By the release that is to serve it. Returns a token for the scope."""
+
+    def run(*arguments, **rest):
+        env = os.environ | ({"PYTHONPATH": str(source)} if source else {})
+        command = [sys.executable, "-m", "dreamwell", "--db", db, "--model", options.model]
+        return subprocess.check_output([*command, *arguments], env=env, text=True, **rest)
+
+    lines = (json.dumps(each) for each in filler.memories(options.data, options.memories, SCOPE))
+    run("import", "-", "--format", "jsonl", input="\n".join(lines))
+    return run("token", "create", "--scope", SCOPE).strip()
+
+
+def measure(options, *flags, source=None):
+    """Calls a second, the median and slowest hundredth of recalls, errors, and lost writes."""
     texts = [each["text"] for each in filler.memories(options.data, 5000, SCOPE, 1)]
     questions = filler.questions(options.data)
     with tempfile.TemporaryDirectory() as folder:
         db = options.db or f"{folder}/server.db"
-        with Dreamwell(db, model=options.model, config={}) as well:
-            well.remember_many(filler.memories(options.data, options.memories, SCOPE))
-            tokens = [well.create_token(scope=[SCOPE])[1] for _ in range(options.clients)]
-        with server(db, options.model) as address, ThreadPoolExecutor(options.clients) as pool:
-            clients = [Client(n, address["url"], t, texts, questions) for n, t in enumerate(tokens)]
+        token = filled(db, options, source)
+        with (
+            server(db, options.model, *flags, source=source) as address,
+            ThreadPoolExecutor(options.clients) as pool,
+        ):
+            url = address["url"]
+            clients = [Client(n, url, token, texts, questions) for n in range(options.clients)]
+            time.sleep(8)  # for every worker to start, and for the first upkeep
             while options.model != "none" and not clients[1].has_model():
                 time.sleep(0.5)
             until = time.monotonic() + options.seconds
@@ -125,17 +136,30 @@ def main():
             lost = sum(client.lost(well) for client in clients)
             errors = [error for client in clients for error in client.errors]
             errors += well.doctor().problems
-    rows = [("Call", "Count", "Median, ms", "99th percentile, ms")]
-    for name in MIX:
-        times = [1000 * each for client in clients for each in client.times[name]]
-        cuts = statistics.quantiles(times, n=100)
-        rows.append((name, len(times), f"{cuts[49]:.0f}", f"{cuts[98]:.0f}"))
-    calls = sum(row[1] for row in rows[1:])
-    print(table(rows), *errors[:10], sep="\n")
-    print(f"{calls / options.seconds:.0f} calls a second, {len(errors)} errors, {lost} lost writes")
-    print(f"{sum(client.without_vectors for client in clients)} recalls went without vectors")
-    print(f"The server used {sum(os.times()[2:4]):.0f} s of processor time")
-    raise SystemExit(bool(errors or lost))
+    print(*errors[:10], sep="\n", end="")
+    calls = sum(len(times) for client in clients for times in client.times.values())
+    cuts = statistics.quantiles((1000 * t for c in clients for t in c.times["recall"]), n=100)
+    figures = (f"{each:.0f}" for each in (calls / options.seconds, cuts[49], cuts[98]))
+    return [*figures, sum(client.without_vectors for client in clients), len(errors), lost]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data")
+    parser.add_argument("--clients", type=int, default=32)
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--memories", type=int, default=2000)
+    parser.add_argument("--model", default="minilm")
+    parser.add_argument("--workers", action="append", help="May be repeated.")
+    parser.add_argument("--against", help="The folder `src` of another release, to run as well.")
+    parser.add_argument("--db", help="An empty store, for one run. By default, a temporary file.")
+    options = parser.parse_args()
+    rows = [[f"--workers {n}", *measure(options, "--workers", n)] for n in options.workers or "1"]
+    if options.against:
+        rows.append(["The other release", *measure(options, source=options.against)])
+    heading = ["Server", "Calls a second", "Median recall, ms", "99th percentile"]
+    print(table([[*heading, "Without vectors", "Errors", "Lost writes"], *rows]))
+    raise SystemExit(any(any(row[-2:]) for row in rows))
 
 
 if __name__ == "__main__":

@@ -164,6 +164,7 @@ def _kept_of_exact(data):
         queries = model.embed_documents(texts)
     vectors = VectorTable(exact.shape[1], len(exact))
     vectors.add(np.zeros(len(exact)), exact)
+    vectors.prepare()
     kept = fmean(np.isin(np.argsort(exact @ q)[-10:], _nearest(vectors, q)).mean() for q in queries)
     return [f"Share of the exact top ten kept, {len(exact):,} real vectors", f"{kept:.3f}", "", ""]
 

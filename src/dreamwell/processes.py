@@ -3,8 +3,8 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, NoReturn
@@ -39,8 +39,11 @@ class ForkSafeLock:
     """A lock that is free in the child of a fork, where the thread that held it does not exist."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._free()
         _LOCKS.add(self)
+
+    def _free(self) -> None:
+        self._lock = threading.Lock()
 
     def acquire(self, *, blocking: bool = True) -> bool:
         return self._lock.acquire(blocking)
@@ -55,12 +58,48 @@ class ForkSafeLock:
         self._lock.release()
 
 
-_LOCKS: WeakSet[ForkSafeLock] = WeakSet()
+class SharedLock:
+    """Many may read at once, or one may change. One who waits to change goes before new readers."""
+
+    def __init__(self) -> None:
+        self._free()
+        _LOCKS.add(self)
+
+    def _free(self) -> None:
+        self._gate, self._drained, self._readers = threading.Lock(), threading.Condition(), 0
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self._gate:
+            self._count(+1)
+        try:
+            yield
+        finally:
+            self._count(-1)
+
+    @contextmanager
+    def changing(self) -> Iterator[Callable[[], None]]:
+        """Gives a function after which the rest of the block only reads."""
+        with ExitStack() as reading, ExitStack() as alone:
+            alone.enter_context(self._gate)
+            with self._drained:
+                self._drained.wait_for(lambda: not self._readers)
+            self._count(+1)
+            reading.callback(self._count, -1)
+            yield alone.close
+
+    def _count(self, change: int) -> None:
+        with self._drained:
+            self._readers += change
+            self._drained.notify()
+
+
+_LOCKS: WeakSet[ForkSafeLock | SharedLock] = WeakSet()
 
 
 def _free_locks() -> None:
     for each in _LOCKS:
-        each._lock = threading.Lock()
+        each._free()
 
 
 if hasattr(os, "register_at_fork"):

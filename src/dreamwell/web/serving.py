@@ -1,9 +1,11 @@
 """The server's process: its socket, its first token, and an orderly end."""
 
 import logging
+import multiprocessing
 import os
 import signal
 import socket
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -13,6 +15,7 @@ import uvicorn
 
 from dreamwell import Dreamwell, InvalidInput, NotFound, StoreError
 from dreamwell.errors import log
+from dreamwell.processes import exit_now
 from dreamwell.remote.forwarding import is_server_address
 from dreamwell.web.app import build_app
 from dreamwell.web.hosts import Hosts, is_loopback, listening
@@ -34,13 +37,38 @@ class Address(NamedTuple):
 
 
 def run_server(
-    well: Dreamwell, host: str, port: int, allowed: Sequence[str], ready: Callable[[Address], None]
+    well: Dreamwell,
+    host: str,
+    port: int,
+    allowed: Sequence[str],
+    ready: Callable[[Address], None],
+    helpers: Sequence[Callable[[], Dreamwell]] = (),
 ) -> None:
-    """Serve until SIGINT or SIGTERM, and then answer the requests in progress."""
+    """Serve until SIGINT or SIGTERM, and then answer the requests in progress.
+
+    Each of `helpers` opens the same store in a further process, which shares the port.
+    """
     if is_server_address(well.location):
         raise InvalidInput("The store is another server's; give `serve` a file or PostgreSQL.")
+    if helpers and well.location == ":memory:":
+        raise InvalidInput("Processes cannot share :memory:; give a file, or leave out --workers.")
     owner_secret = _owner_secret()
-    app = build_app(well, Hosts(host, allowed), owner_secret)
+    server = _server(well, Hosts(host, allowed), owner_secret)
+    with listening(host, port, "choose another --host or --port") as listener:
+        port = listener.getsockname()[1]
+        if not is_loopback(host):
+            log.warning("Other machines can connect, in plain HTTP; put a TLS proxy in front.")
+        with (
+            _link_token(well, port, needed=not owner_secret) as token,
+            well.background_upkeep(warm=True),
+            _helping(helpers, listener, Hosts(host, allowed), owner_secret),
+        ):
+            ready(Address(f"http://{_reachable(host)}:{port}", token))
+            server.run([listener])
+
+
+def _server(well: Dreamwell, hosts: Hosts, owner_secret: str | None) -> uvicorn.Server:
+    app = build_app(well, hosts, owner_secret)
     logging.getLogger().handlers = [RedactingHandler()]
     server = uvicorn.Server(
         uvicorn.Config(
@@ -57,16 +85,39 @@ def run_server(
     # Uvicorn raises the signal again once it has stopped, which by default would end us there.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
-    with listening(host, port, "choose another --host or --port") as listener:
-        port = listener.getsockname()[1]
-        if not is_loopback(host):
-            log.warning("Other machines can connect, in plain HTTP; put a TLS proxy in front.")
-        with (
-            _link_token(well, port, needed=not owner_secret) as token,
-            well.background_upkeep(warm=True),
-        ):
-            ready(Address(f"http://{_reachable(host)}:{port}", token))
-            server.run([listener])
+    return server
+
+
+@contextmanager
+def _helping(helpers: Sequence[Callable[[], Dreamwell]], *arguments: object) -> Iterator[None]:
+    spawning = multiprocessing.get_context("spawn")
+    processes = [spawning.Process(target=_help, args=(each, *arguments)) for each in helpers]
+    for process in processes:
+        process.start()
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.terminate()
+        for process in processes:
+            process.join()
+
+
+def _help(
+    open_store: Callable[[], Dreamwell], listener: socket.socket, hosts: Hosts, secret: str | None
+) -> None:
+    """One further process. Upkeep is left to the first, and this one ends if that is killed."""
+    with open_store() as well, well.scoped(None, read_only=True).background_upkeep(warm=True):
+        server, parent = _server(well, hosts, secret), multiprocessing.parent_process()
+        assert parent
+
+        def follow_parent() -> None:
+            parent.join()
+            server.should_exit = True
+
+        threading.Thread(target=follow_parent, daemon=True).start()
+        server.run([listener])
+    exit_now()
 
 
 def _owner_secret() -> str | None:

@@ -6,6 +6,7 @@ import sys
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -76,7 +77,16 @@ def _in_project(well: Dreamwell, project: str | None, access: Access, roots: lis
     help="Another name that clients reach it by, such as a proxy's. May be repeated.",
 )
 @click.option("--log-requests", is_flag=True, help="Log each request's route, status and time.")
-def serve(host: str, port: int, allow_host: tuple[str, ...], log_requests: bool) -> None:
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 64),
+    default=1,
+    show_default=True,
+    help="How many processes answer. They share one model; more than the cores gain nothing.",
+)
+def serve(
+    host: str, port: int, allow_host: tuple[str, ...], log_requests: bool, workers: int
+) -> None:
     """Serve the web page, a JSON API and MCP over HTTP.
 
     Clients need a token: DREAMWELL_TOKEN, one from `dreamwell token create`, or, without that
@@ -95,8 +105,16 @@ def serve(host: str, port: int, allow_host: tuple[str, ...], log_requests: bool)
     if log_requests:
         logging.getLogger("dreamwell").setLevel(logging.INFO)
     with open_well(wait_for_model=False) as well, _hosting(well):
-        run_server(well, host, port, allow_host, announce)
+        flags = click.get_current_context().meta
+        same: dict[str, Any] = {name: flags.get(name) for name in ("db", "model", "config")}
+        helper = partial(_opened, logging.getLogger("dreamwell").level, **same)
+        run_server(well, host, port, allow_host, announce, [helper] * (workers - 1))
     exit_now()
+
+
+def _opened(log_level: int, **flags: Any) -> Dreamwell:
+    logging.getLogger("dreamwell").setLevel(log_level)
+    return Dreamwell(**flags, wait_for_model=False)
 
 
 @subcommand("token", cls=click.Group)

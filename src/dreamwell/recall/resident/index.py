@@ -45,7 +45,7 @@ BYTES_A_SLOT = sum(np.dtype(dtype).itemsize for dtype in _COLUMNS.values())
 
 
 class ResidentIndex:
-    """The arrays, not safe across threads. `room` is the number of memories to expect."""
+    """Many may search while none changes it. `room` is the number of memories to expect."""
 
     def __init__(self, room: int) -> None:
         self._room = room + room // 2
@@ -123,7 +123,7 @@ class ResidentIndex:
         self._count(slots, +1)
 
     def prepare(self) -> None:
-        """Do now what the first search would otherwise have to."""
+        """Call this after `add`, and before a search."""
         if self._vectors:
             self._vectors.prepare()
 
@@ -218,9 +218,9 @@ class ResidentIndex:
         """Whether each slot passes the filter. The last answer is kept."""
         if where.unexpired_at and to_microseconds(where.unexpired_at) < self._first_expiry:
             where = where._replace(unexpired_at=None)
-        if self._passing is None or self._passing[0] != where:
-            self._passing = (where, self._filtered(where))
-        return self._passing[1]
+        if (last := self._passing) is None or last[0] != where:
+            last = self._passing = (where, self._filtered(where))
+        return last[1]
 
     def _filtered(self, where: Filter) -> Array:
         passes: Array = self["type"] & sum(_TYPE_BITS[type] for type in set(where.types)) != 0

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from dreamwell import __version__
 from dreamwell.errors import DreamwellError, InvalidInput, log
 from dreamwell.index_folder import IndexFolder, IndexName
-from dreamwell.processes import ForkSafeLock
+from dreamwell.processes import ForkSafeLock, SharedLock
 from dreamwell.store.corpus import Array, Corpus, IndexRow
 from dreamwell.store.filters import Scopes
 from dreamwell.store.protocol import Reader, Store
@@ -47,7 +48,7 @@ class Selection:
         self._index: ResidentIndex | None = None
         self._position: object = None
         self._behind = 0
-        self._lock = ForkSafeLock()
+        self._lock = SharedLock()
 
     @property
     def loaded(self) -> bool:
@@ -59,15 +60,24 @@ class Selection:
         def in_database(reader: Reader) -> T:
             return work(reader, reader.corpus(self.scopes, self.model))
 
-        def on_index(reader: Reader) -> T:
+        def if_current(reader: Reader) -> list[T]:
+            index, (_, changed) = self._index, reader.changes(self._position, self.scopes)
+            return [work(reader, index)] if index and changed == [] else []
+
+        def after_catching_up(let_others_in: Callable[[], None], reader: Reader) -> T:
             index = self._caught_up(reader)
+            let_others_in()
             return in_database(reader) if index is None else work(reader, index)
 
         if self._index is None:
             return store.read(in_database)
         # The lock comes before the snapshot, so that the index is never ahead of it.
-        with self._falling_back(), self._lock:
-            return store.read(on_index)
+        with self._falling_back():
+            with self._lock.reading():
+                if found := store.read(if_current):
+                    return found[0]
+            with self._lock.changing() as let_others_in:
+                return store.read(partial(after_catching_up, let_others_in))
         return store.read(in_database)
 
     @contextmanager
@@ -138,7 +148,7 @@ class Selection:
                 if layout != _LAYOUT or (exactly and model != self.model):
                     continue
                 index = ResidentIndex.restored(facts, arrays)
-                with self._lock:
+                with self._lock.changing():
                     self._index, self._position = index, position
                     self.nbytes = index.nbytes + _OVERHEAD
                     if store.read(self._caught_up):
@@ -155,11 +165,11 @@ class Selection:
             index.add(*page)
             last = page[0][-1].number
         index.prepare()
-        with self._lock:
+        with self._lock.changing():
             self._index, self._position, self.nbytes = index, position, index.nbytes + _OVERHEAD
 
     def unload(self) -> None:
-        with self._lock:
+        with self._lock.changing():
             self._index, self.nbytes = None, 0
 
     def _page(self, store: Store, after: int) -> tuple[Sequence[IndexRow], Array, Array]:
@@ -188,5 +198,6 @@ class Selection:
             some = changed[start : start + _PAGE]
             index.retire(some)
             index.add(*self._with_vectors(reader, reader.index_rows(self.scopes, some)))
+        index.prepare()
         self._index, self._position, self.nbytes = index, position, index.nbytes + _OVERHEAD
         return index

@@ -91,7 +91,6 @@ class VectorTable:
         return nearest
 
     def _shortlist(self, direction: Array, size: int, rows: Array, excluding: bool) -> Array:
-        self.prepare()
         planes = [plane.values if excluding else plane.values[rows] for plane in self._signs]
         distances = _disagreements(planes, direction)
         if excluding:

@@ -157,9 +157,11 @@ MIGRATIONS = (
 
     CREATE INDEX memories_by_age ON memories (created_at);
     CREATE INDEX memories_by_session ON memories (scope, session) WHERE session IS NOT NULL;
-    CREATE INDEX memories_by_standing ON memories (scope, pinned, tier, type, importance, created_at)
+    CREATE INDEX memories_by_standing
+        ON memories (scope, pinned, tier, type, importance, created_at)
         WHERE state = 'live' AND type != 'conversation';
-    CREATE INDEX rules_by_scope ON memories (scope) WHERE instr(labels, '=f4cbcd7983829d99'); -- their tag
+    -- The label of the tag `rule`.
+    CREATE INDEX rules_by_scope ON memories (scope) WHERE instr(labels, '=f4cbcd7983829d99');
 
     -- A copy of the file comes to the same positions by other changes, but not to the same marks.
     ALTER TABLE changes ADD COLUMN mark INTEGER;
