@@ -182,8 +182,8 @@ def test_a_capture_that_is_stuck_is_left_to_a_detached_process(well, path, sessi
     monkeypatch.setenv("DREAMWELL_CONTEXT_HOOK_DEADLINE_SECS", "0.01")
     (day := session("s")).write("user", PORT)
     stuck = (
-        "import sys, time; from dreamwell import hooks; hooks.capture = lambda *_: time.sleep(60);"
-        "hooks.run_hook({'db': sys.argv[1]}, 'claude-code', fallback=False, detached=False)"
+        "import sys, time; from dreamwell.hooks import answering, process;"
+        "answering.capture = lambda *_: time.sleep(60); process.run_hook({'db': sys.argv[1]})"
     )
     event = day.event("SessionEnd").encode()
     subprocess.run([sys.executable, "-c", stuck, path], input=event, check=True)

@@ -2,6 +2,7 @@
 
 import random
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -162,3 +163,26 @@ def test_memory_is_bounded(db, loads):
         assert all(well.warm(scope=scope) for scope in "abcba")
         assert loads == [("a",), ("b",), ("c",), ("a",)]
         assert texts(well.recall("note 7"))[0] == "note 7"
+
+
+def test_recalls_in_one_scope_run_side_by_side(open_well):
+    well = open_well(recall={"resident": "always"})
+    well.remember("deploy on Friday")
+    assert well.warm()
+    [selection] = well._engine.shared(resident.Residents)._selections.values()
+    well.remember("deploy on Monday")  # one of the two has to catch up first
+    both, inside = threading.Barrier(2, timeout=30), threading.Event()
+
+    def search(_):
+        def work(_reader, corpus):
+            inside.set()
+            both.wait()
+            return corpus.totals().memories
+
+        return selection.search(well._engine.store, work)
+
+    with ThreadPoolExecutor(2) as pool:
+        first = pool.submit(search, 1)
+        inside.wait(30)
+        assert (search(2), first.result()) == (2, 2)
+    assert selection.loaded

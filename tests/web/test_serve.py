@@ -96,3 +96,17 @@ def test_a_port_in_use(shell):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         said = shell("serve", "--port", taken.getsockname()[1], code=1).stderr
     assert "in use" in said and "--port" in said
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It needs signals.")
+def test_workers_share_the_port_and_end_with_the_first(path):
+    with running(path, "--workers", "2") as (server, first_line):
+        url, _, token = first_line.split()[1].partition("/#token=")
+        server.send_signal(signal.SIGSTOP)  # so that only the other can answer
+        with client(url, token) as http:
+            http.post("/api/remember", json={"text": "An okapi note"}).raise_for_status()
+            assert "An okapi note" in http.get("/api/recall?query=okapi").text
+        server.kill()
+        server.communicate(timeout=60)  # the other holds these pipes for as long as it runs
+    with pytest.raises(httpx2.ConnectError), client(url, token) as http:
+        http.get("/health")
