@@ -9,7 +9,7 @@ import numpy as np
 from dreamwell.recall.keywords import KeywordScores, Matches, find_matches, keyword_scores
 from dreamwell.recall.ordered import among, distinct, look_up
 from dreamwell.recall.query import Query
-from dreamwell.recall.query_words import WeighedWords, weigh_words
+from dreamwell.recall.query_words import WeighedWords, weigh_words, within_reach
 from dreamwell.recall.vectors import CentredQuery, centre_query, vector_scores
 from dreamwell.store.corpus import Array, Columns, Corpus, Totals, best
 from dreamwell.store.filters import Filter
@@ -83,6 +83,7 @@ def gather(reader: Reader, corpus: Corpus, request: Request) -> Evidence:
     speaking = _speaking_of(corpus, query.period, where)
     totals = corpus.totals()
     words = weigh_words(query, totals.languages, dated=bool(len(dated) or len(speaking)))
+    words = within_reach(words, corpus)
     matches = find_matches(corpus, words.words, words.worth, totals, where)
     scores = keyword_scores(matches, totals)
     found = [_best_by_keyword(scores, scores.wanted, depth), dated[: request.limit]]
@@ -184,13 +185,13 @@ def _needle(request: Request, matches: Matches, totals: Totals) -> str | None:
     text = request.query.text
     needle = normalise(text[1:-1] if len(text) > 2 and text[0] == text[-1] == '"' else text)
     is_cheap = totals.memories <= _CHEAP_TO_SCAN
-    # The words between the first and the last are whole, so a keyword would have found the text.
-    if not is_cheap and content_terms(" ".join(needle.split()[1:-1])):
-        return None
     enough = request.limit if is_cheap else 1
     hits = matches.number[matches.wanted & matches.exact]
     short = len(hits) < enough * len(matches.rarity) + 1 and len(distinct(hits)) < enough
-    return needle if short and len(needle) <= _LONGEST_NEEDLE else None
+    if not short or len(needle) > _LONGEST_NEEDLE:
+        return None
+    # The words between the first and the last are whole, so a keyword would have found the text.
+    return needle if is_cheap or not content_terms(" ".join(needle.split()[1:-1])) else None
 
 
 def _with_neighbours(corpus: Corpus, numbers: Array, where: Filter) -> Columns:

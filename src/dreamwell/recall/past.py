@@ -19,6 +19,7 @@ from dreamwell.store.timeline import Wording, wordings_by_id
 from dreamwell.text.terms import analyse, language_of, query_words, tokenise
 from dreamwell.text.traits import looks_back
 
+_A_QUESTION = 300  # characters. A longer text says "before" or "used to" somewhere by chance.
 _MOST_WORDS = 20
 _MOST_REVISED = 1000
 _JUST_ABOVE = 1e-4
@@ -47,7 +48,7 @@ def recall_in_time(
         results = [search(each, 2 * limit) for each in (where._replace(before=cut), where)]
     else:
         results = [search(where, limit)]
-        if follow and where.states == ("live",) and looks_back(text):
+        if follow and where.states == ("live",) and len(text) <= _A_QUESTION and looks_back(text):
             types = tuple(type for type in where.types if type in STATEMENTS)
             retired = search(where._replace(states=("superseded",), types=types), limit)
             results.append(replace(retired, hits=[hit for hit in retired if hit.outdated]))

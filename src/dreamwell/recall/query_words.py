@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dreamwell.recall.query import Query
-from dreamwell.store.corpus import Array
+from dreamwell.store.corpus import Array, Corpus
 from dreamwell.text.chatter import content_words, subjects_of
 from dreamwell.text.terms import Word, query_words, tokenise
 
@@ -15,6 +15,8 @@ _CHATTER_WORTH = 0.3
 _PERIOD_WORD_WORTH = 0.3
 _TITLE_WORTH = 2
 _FEW_WORDS = 2
+_ALWAYS_KEPT = 24
+_MOST_MATCHES = 40_000
 
 
 class WeighedWords(NamedTuple):
@@ -54,3 +56,21 @@ def weigh_words(query: Query, languages: Collection[str], *, dated: bool) -> Wei
         np.concatenate([telling, ones]),
         np.concatenate([np.zeros(len(words), bool), ones]),
     )
+
+
+def within_reach(weighed: WeighedWords, corpus: Corpus) -> WeighedWords:
+    """A long query less its commonest words, if a large scope has too many matches for them.
+
+    Those words weigh the least, and their matches are most of the work.
+    """
+    words = weighed.words
+    if len(words) <= _ALWAYS_KEPT:
+        return weighed
+    # A prefix is held at least as often as its word.
+    holders = corpus.holders([word.prefix or word.terms[0] for word in words])
+    if holders is None or holders.sum() <= _MOST_MATCHES:
+        return weighed
+    rarest = np.argsort(holders, kind="stable")
+    unknown, affordable = np.count_nonzero(holders == 0), holders[rarest].cumsum() <= _MOST_MATCHES
+    kept = np.sort(rarest[: max(unknown + _ALWAYS_KEPT, np.count_nonzero(affordable))])
+    return WeighedWords([words[at] for at in kept.tolist()], *(each[kept] for each in weighed[1:]))

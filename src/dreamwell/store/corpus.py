@@ -90,6 +90,9 @@ class Corpus(Protocol):
 
     def postings(self, terms: Sequence[str], where: Filter) -> Postings: ...
 
+    def holders(self, terms: Sequence[str]) -> Array | None:
+        """About how many memories hold each term. None if that costs as much as `postings`."""
+
     def nearest(self, vector: Array, where: Filter, limit: int, deadline: float) -> Array:
         """Numbers of the owners of the nearest chunks. Raises TimeoutError past the deadline."""
 

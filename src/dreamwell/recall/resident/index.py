@@ -141,6 +141,9 @@ class ResidentIndex:
         number, length, place = (self[name].take(slots) for name in ("number", "length", "place"))
         return Postings(term, number, frequency, length, place, self._passes(where).take(slots))
 
+    def holders(self, terms: Sequence[str]) -> Array:
+        return self._postings.count(terms)
+
     def nearest(self, vector: Array, where: Filter, limit: int, deadline: float) -> Array:
         if not self._vectors:
             return np.empty(0, np.int64)

@@ -4,7 +4,7 @@ Terms are known by their 64-bit hashes, so no vocabulary of strings stays in mem
 form a small segment, and segments merge as they pile up, as in a log-structured merge tree.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -62,16 +62,11 @@ class PostingLists:
 
     def find(self, terms: Sequence[str]) -> tuple[Array, Array, Array]:
         """The term's index, the slot and the frequency of each posting of the terms."""
-        hashes = np.array([digest(term) for term in terms], np.int64)
         runs = []
-        for segment in self._segments:
-            at = segment.terms.searchsorted(hashes)
-            known = np.flatnonzero(segment.terms.take(at, mode="clip") == hashes)
-            begins, ends = (
-                segment.bounds[at[known]].tolist(),
-                segment.bounds[at[known] + 1].tolist(),
-            )
-            for term, begin, end in zip(known.tolist(), begins, ends, strict=True):
+        for segment, known, begins, ends in self._places(terms):
+            for term, begin, end in zip(
+                known.tolist(), begins.tolist(), ends.tolist(), strict=True
+            ):
                 runs.append((term, segment.slots[begin:end], segment.frequencies[begin:end]))
         if not runs:
             return np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.uint16)
@@ -82,6 +77,20 @@ class PostingLists:
             np.concatenate(slots, dtype=np.intp),
             np.concatenate(frequencies),
         )
+
+    def count(self, terms: Sequence[str]) -> Array:
+        counts = np.zeros(len(terms), np.int64)
+        for _, known, begins, ends in self._places(terms):
+            counts[known] += ends - begins
+        return counts
+
+    def _places(self, terms: Sequence[str]) -> Iterator[tuple[_Segment, Array, Array, Array]]:
+        """Each segment, the indexes of the terms that it has, and where their postings lie."""
+        hashes = np.array([digest(term) for term in terms], np.int64)
+        for segment in self._segments:
+            at = segment.terms.searchsorted(hashes)
+            known = np.flatnonzero(segment.terms.take(at, mode="clip") == hashes)
+            yield segment, known, segment.bounds[at[known]], segment.bounds[at[known] + 1]
 
     def _merge_tail(self) -> None:
         while len(self._segments) > 1:

@@ -63,6 +63,9 @@ class PostgresCorpus:
         )
         return postings_of(rows)
 
+    def holders(self, terms: Sequence[str]) -> None:
+        return None
+
     def nearest(self, vector: Array, where: Filter, limit: int, deadline: float) -> Array:
         query, width = Vector(vector).to_text(), len(vector)
         if self._embedded > self._reader.exact_up_to and width <= WIDEST_INDEXED:

@@ -68,6 +68,9 @@ class SqliteCorpus:
         )
         return postings_of(rows)
 
+    def holders(self, terms: Sequence[str]) -> None:
+        return None
+
     def nearest(self, vector: Array, where: Filter, limit: int, deadline: float) -> Array:
         connection = self._reader.connection
         test, values = condition(where._replace(scopes=self._scopes))

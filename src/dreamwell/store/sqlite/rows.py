@@ -50,12 +50,16 @@ def index_for(where: Filter, order: AnyOrder) -> str:
 
     It has no statistics, and takes a partial index only if the query spells out its condition.
     """
-    if where.scopes is None or where.ids is not None:
+    if where.ids is not None:
         return "WHERE"
+    if set(where.types) <= set(LESSON_TYPES):
+        return "INDEXED BY lessons_by_scope WHERE"
     if order == "important" and where.states == ("live",) and "conversation" not in where.types:
         return "INDEXED BY memories_by_standing WHERE state = 'live' AND type != 'conversation' AND"
     if _RULE in where.labels:
         return f"INDEXED BY rules_by_scope WHERE instr(labels, '{_RULE}') AND"
+    if where.scopes is None:
+        return "INDEXED BY memories_by_age WHERE length >= 0 AND" if order == "newest" else "WHERE"
     return "WHERE" if where.session is None else "INDEXED BY memories_by_session WHERE"
 
 

@@ -155,7 +155,8 @@ MIGRATIONS = (
     DELETE FROM ledger_subjects
     WHERE id = '*' AND (SELECT about FROM ledger WHERE entry = ledger_subjects.entry) = '[]';
 
-    CREATE INDEX memories_by_age ON memories (created_at);
+    -- Partial in name only, so that no query within a scope is tempted to take it.
+    CREATE INDEX memories_by_age ON memories (created_at) WHERE length >= 0;
     CREATE INDEX memories_by_session ON memories (scope, session) WHERE session IS NOT NULL;
     CREATE INDEX memories_by_standing
         ON memories (scope, pinned, tier, type, importance, created_at)
