@@ -199,4 +199,5 @@ def test_lessons_come_with_their_counts_once_a_session(well, open_well):
 def test_the_same_question_from_before_is_not_offered(well):
     well.remember_messages([{"role": "user", "content": ASK}], session="old")
     assert not well.context(ASK, session="new")
-    assert well.context("staging database port", session="new")
+    well.remember_messages([{"role": "assistant", "content": PORT}], session="old")
+    assert texts(well.context("staging database port", session="new").memories) == [ASK, PORT]

@@ -13,6 +13,7 @@ MIGRATED = (
     "s three distant sites in cold, wet weather"
 )
 RAN = "The marathon took four hours, and the marathon crossed nine old bridges and two green parks"
+NARRATED = "Let me check the cache."
 # Each signal's query, the right memory, and the store. A list is a conversation.
 CASES = {
     "keyword": (
@@ -67,28 +68,16 @@ CASES = {
         "lisbon hotel",
         "The hotel was quiet",
         [
+            *({"text": f"Lisbon, day {n}", "days_ago": 20 + n} for n in range(4)),
             {"text": "Lisbon has a new hotel", "days_ago": 9},
             {"text": "The hotel was quiet", "days_ago": 9},
-            {"text": "The hotel was loud", "days_ago": 3},
-            *(
-                {"text": f"Hotel {n} of the fair has many rooms left", "days_ago": n}
-                for n in (1, 2)
-            ),
+            {"text": "A loud hotel", "days_ago": 3},
         ],
     ),
     "interim": (
         "cache",
-        "The cache was stale",
-        [
-            [
-                {"text": "The cache was stale", "author": "assistant"},
-                {"text": "Next", "author": "user"},
-            ],
-            [
-                {"text": "The cache was full", "author": "assistant"},
-                {"text": "Done", "author": "assistant"},
-            ],
-        ],
+        "Let them check the cache.",
+        [["Hi", "Let them check the cache."], ["Hi", {"text": NARRATED, "author": "assistant"}]],
     ),
     "window": (
         "lisbon hotel",
@@ -205,6 +194,8 @@ def test_the_right_memory_beats_its_rival_and_needs_the_signal(
         found = [hit.memory.text for hit in well.recall(query, limit=50)]
         return [text for text in found if text in (right, rival)][:1] == [right]
 
+    if signal != "length":  # it would break the tie that each case ends in
+        monkeypatch.setitem(WEIGHTS, "length", 0)
     assert right_comes_first()
     monkeypatch.setitem(WEIGHTS, signal, 0)
     assert not right_comes_first()

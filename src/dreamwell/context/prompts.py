@@ -1,6 +1,7 @@
 """What to search for, given a prompt that may be a word, a request or a pasted log."""
 
 import re
+from collections import Counter
 
 from dreamwell.context.notes import without_notes
 from dreamwell.text.chatter import content_terms, subjects_of
@@ -14,6 +15,7 @@ _LONGEST_SENTENCE = 300
 _SHORT_PROMPT = 200
 _MOST_SENTENCES = 3
 _FEWEST_WORDS = 3
+_NUMBERED = re.compile(r"\b[a-f]*\d\w*")
 _SIGNS_OF_CODE = re.compile(r"[{}=<>|\\\[\]]|\d\d:\d\d|^\s*(?:at|File) |^\W")
 
 
@@ -33,7 +35,10 @@ def queries_for(prompt: str) -> list[str]:
     pieces = list(dict.fromkeys(filter(None, map(str.strip, sentences(prompt)))))
     if len(pieces) < 2:
         return [whole]
-    typed = list(filter(_looks_typed, pieces))
+    shapes = [_NUMBERED.sub("", piece) for piece in pieces]
+    times = Counter(shapes)  # a log says the same again and again, with other numbers
+    once = (piece for piece, shape in zip(pieces, shapes, strict=True) if times[shape] < 3)
+    typed = list(filter(_looks_typed, once))
     pasted = len(typed) < len(pieces) / 2
     if len(prompt) > _SHORT_PROMPT and not pasted:
         return [whole]  # prose, which is about one thing

@@ -1,47 +1,47 @@
 """The weights that `bench/fit.py` writes. docs/recall.md explains each name."""
 
 RANKING = {
-    "keyword": 0.304,
-    "coverage": 0.257,
-    "vector": 0.113,
+    "keyword": 0.303,
+    "coverage": 0.256,
+    "vector": 0.114,
     "time": 0.433,
-    "author": 0.167,
-    "asker": 0.442,
-    "length": -0.058,
+    "author": 0.168,
+    "asker": 0.455,
+    "length": -0.062,
     "sitting": 0.513,
     "window": 0.294,
-    "session": 0.112,
-    "session_meaning": 0.052,
+    "session": 0.111,
+    "session_meaning": 0.053,
     "answer": 0.085,
-    "personal": 0.042,
+    "personal": 0.045,
     "dated": 0.076,
-    "substance": 0.218,
-    "question": -0.108,
-    "interim": -0.361,
+    "substance": 0.221,
+    "question": -0.107,
+    "interim": -0.363,
 }
 FOR_A_REQUEST = {
-    "asker": -0.284,
+    "asker": -0.297,
 }
 """Added for a query that is not a question to memory."""
 FOR_A_REPORT = {
-    "keyword": 0.197,
-    "best_of_session": 0.660,
+    "keyword": 0.193,
+    "best_of_session": 0.665,
 }
 """Added as far as a query is a long one."""
 
 RELEVANCE = {
-    "base": (-1.76, -1.92),
-    "question": (-0.21, 0.57),
-    "report": (-0.42, 0.04),
+    "base": (-1.74, -1.87),
+    "question": (-0.20, 0.57),
+    "report": (-0.45, 0.06),
     "share_of_words": (0.32, 0.14),
-    "support": (1.90, 1.76),
-    "rare_words": (1.10, 1.37),
-    "words_above_crowd": (0.35, 0.13),
+    "support": (1.89, 1.77),
+    "rare_words": (1.12, 1.38),
+    "words_above_crowd": (0.29, 0.17),
     "closeness": (1.06, 0.00),
-    "closeness_above_crowd": (0.99, 0.00),
-    "lead": (3.79, 5.38),
-    "lag": (-3.43, -4.56),
-    "length": (-0.64, -0.43),
-    "lasting": (2.58, 2.78),
+    "closeness_above_crowd": (0.96, 0.00),
+    "lead": (3.87, 5.38),
+    "lag": (-3.44, -4.55),
+    "length": (-0.69, -0.49),
+    "lasting": (2.57, 2.77),
 }
 """Log-odds for each unit of a feature: for a memory with a vector, and for one without."""

@@ -14,6 +14,7 @@ from dreamwell.recall.conversation import sessions
 from dreamwell.recall.evidence import Evidence
 from dreamwell.recall.keywords import PREFIX_WORTH, idf
 from dreamwell.recall.ordered import group_maximum, starts
+from dreamwell.recall.signals import LONG
 from dreamwell.store.corpus import Array
 from dreamwell.text.traits import ABOUT_USER, LASTING
 
@@ -62,7 +63,7 @@ def features(evidence: Evidence, scores: Array, scale: Scale | None) -> dict[str
         "closeness_above_crowd": np.maximum(above(closeness, _CROWD), 0),
         "lead": np.maximum(lead, 0) * np.maximum(np.sqrt(share), closeness),
         "lag": np.maximum(-lead, 0),
-        "length": np.log1p(columns.length / 20),
+        "length": np.log1p(np.minimum(columns.length, LONG) / 20),
         "lasting": (columns.traits & LASTING > 0) * (1.0 - query.question),
     }
 

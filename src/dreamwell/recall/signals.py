@@ -22,6 +22,9 @@ _WORTH_WHEN_TOLD_AFTER = 0.25
 _MANY_USES = 20
 _RECENCY_HALF_LIFE = 90 * _DAY
 _SITTING = 1_800_000_000  # half an hour
+_FAR_SHORTER = -2
+LONG = 300
+"""The terms past which more length tells nothing against a memory."""
 
 WEIGHTS = fitted.RANKING | {
     # Chosen from a grid: 0.1 gains half as much, and 0.3 nothing.
@@ -97,7 +100,8 @@ def asker(evidence: Evidence) -> Array:
 def length(evidence: Evidence) -> Array:
     """A long text matches much by chance, under either lane."""
     usual = evidence.totals.length / max(evidence.totals.memories, 1)
-    longer: Array = np.log((evidence.columns.length + 1) / (usual + 1)) * evidence.match
+    own = np.minimum(evidence.columns.length, LONG)
+    longer: Array = np.maximum(np.log((own + 1) / (usual + 1)), _FAR_SHORTER) * evidence.match
     return longer
 
 
