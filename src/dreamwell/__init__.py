@@ -1,5 +1,7 @@
 """Long-term memory for AI agents: one SQLite file, no API key, no daemon."""
 
+from dreamwell.version import __version__ as __version__
+
 TYPE_CHECKING = False  # importing `typing` would slow every hook
 if TYPE_CHECKING:
     from dreamwell.aio import AsyncDreamwell
@@ -38,8 +40,6 @@ if TYPE_CHECKING:
         TopicView,
     )
     from dreamwell.well import Dreamwell
-
-__version__ = "0.1.0"
 
 __all__ = [
     "AccessDenied",

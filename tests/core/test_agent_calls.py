@@ -116,7 +116,7 @@ def test_the_async_twin_gives_the_same(well, door, db, clock, shop):
             for name, arguments in [
                 ("advise", {"error": ERROR}),
                 ("context", {"branch": "checkout", "explain": True}),
-                *((name, {}) for name in ("rules", "sessions", "capture_commands")),
+                *((name, {}) for name in ("rules", "sessions", "capture_commands", "advice_marks")),
             ]:
                 expected = getattr(well.scoped(scopes), name)(**arguments)
                 assert expected and await getattr(twin, name)(**arguments) == expected, name

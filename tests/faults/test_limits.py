@@ -108,6 +108,16 @@ for text in hostile(MIB):
     well.recall(text[: 4 * KIB])
     refused("since", well.recall, "deploy", since=text)
 """,
+    "commands and errors": """
+from dreamwell.agents.tool_calls import marks_of_command, marks_of_output
+from dreamwell.text.failures import blanked, signature
+from dreamwell.text.instructions import instructions_in
+from dreamwell.text.shell import compact
+for text in hostile(256 * KIB):
+    for read in (blanked, signature, instructions_in, marks_of_output):
+        read(text)
+    marks_of_command(compact(text))
+""",
     "markdown": """
 from dreamwell.agents.memory_md.block import take_apart
 from dreamwell.agents.memory_md.former_notes import former_notes

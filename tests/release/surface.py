@@ -72,7 +72,8 @@ def keys():
             "Hit.to_json": well.recall("deploy")[0].to_json(),
             "Version.to_json": well.history(memory.id)[0].to_json(),
             "Diagnosis.to_json": well.doctor().to_json(),
-            "hit.why": WEIGHTS,
+            # A signal with no share in a hit has no key, so one that is retired breaks nothing.
+            "hit.why": {*WEIGHTS, "opening"},
         }
     return ((f"keys of {name}", set(result)) for name, result in results.items())
 

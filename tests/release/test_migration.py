@@ -42,6 +42,10 @@ def to_format_1(db):
         run("""UPDATE revisions SET before = replace(before, '"reworded_at":null,', '')""")
         if isinstance(db, Path):
             run("PRAGMA foreign_keys = on")
+            run("ALTER TABLE changes DROP COLUMN mark")
+            for index in ("age", "session", "standing"):
+                run(f"DROP INDEX memories_by_{index}")
+            run("DROP INDEX rules_by_scope")
         run("DELETE FROM ledger WHERE kind = 'source'")
         run(version)
 

@@ -90,7 +90,7 @@ def calls(it):
         "doctor": [({}, 403)],
         "access": [({}, 200)],
         **{name: in_any_scope() for name in ("shown", "stats", "growth", "export", "topics")},
-        **{name: in_any_scope() for name in ("rules", "sessions", "advice_marks")},
+        **{name: in_any_scope() for name in ("rules", "sessions")},
         **{name: in_any_scope() for name in ("dreams", "conflicts", "lessons")},
     }
     writes = {

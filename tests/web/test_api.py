@@ -23,7 +23,7 @@ NOT_SERVED |= {"models", "compact", "copy_to", "upkeep", "warm", "scoped", "clos
 NOT_SERVED |= {"background_upkeep", "embed", "load_model", "location", "closeness"}
 NOT_SERVED |= {"capture", "schedule_sync", "remember_all", "similar", "scope_names"}
 NOT_SERVED |= {"find_token", "restore_backup", "activity", "once", "has_llm"}
-NOT_SERVED |= {"capture_sent", "scopes_of_clone", "project_scopes"}
+NOT_SERVED |= {"capture_sent", "scopes_of_clone", "project_scopes", "advice_marks"}
 NOT_SERVED |= {"replicate", "replicas", "share"}
 # These are behind the routes `list`, `access` and `dream_report`.
 NOT_SERVED |= {

@@ -127,8 +127,9 @@ def _phrase(change: Change) -> str:
 
 def fixes_for(engine: Engine, scopes: Scopes, text: str, *, typed: bool = False) -> list[Fix]:
     """The fixes for the errors in a text, best first. A person may have `typed` part of one."""
-    words = f" {blanked(text)} "
-    found = [each for each in _stored(engine, scopes) if any(_ways_to_tell(each, words, typed))]
+    stored = _stored(engine, scopes)
+    words = f" {blanked(text)} " if stored else ""
+    found = [each for each in stored if any(_ways_to_tell(each, words, typed))]
     return _ranked(engine, found)
 
 

@@ -13,7 +13,7 @@ _HOST_MARKUP = re.compile(
     re.DOTALL,
 )
 _ESCAPED_TAG = re.compile(
-    rf"(?:&(?:amp;)*lt;|\\+u003c|\\<)\\*(/?){TAG}(?:&(?:amp;)*gt;|\\+u003e|\\?>)"
+    rf"(?:&(?:amp;)*lt;|(?<!\\)\\++u003c|\\<)\\*(/?){TAG}(?:&(?:amp;)*gt;|\\+u003e|\\?>)"
 )
 
 

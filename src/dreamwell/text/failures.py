@@ -36,9 +36,10 @@ _FAILED_TEST = re.compile(
     re.MULTILINE,
 )
 _PATH = re.compile(
-    r"(?:\b[a-z]:)?[\w.~@-]*(?:[/\\][\w.@+-]+)+[/\\]?|\b[\w-]+\.(?:py|[jt]sx?|rs|go|rb|java)\b"
+    r"(?:\b[a-z]:|(?<![\w.~@-]))[\w.~@-]*+(?:[/\\][\w.@+-]++)++[/\\]?"
+    r"|(?<![\w-])[\w-]++\.(?:py|[jt]sx?|rs|go|rb|java)\b"
 )
-_NUMBER = re.compile(r"\b(?:0x)?[0-9a-f]*\d[0-9a-f]*\b")
+_NUMBER = re.compile(r"\b(?:0x)?[a-f]*+\d[0-9a-f]*+\b")
 _FEWEST_WORDS = 2
 
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from dreamwell import __version__
 from dreamwell.errors import DreamwellError, InvalidInput, log
 from dreamwell.index_folder import IndexFolder, IndexName
 from dreamwell.processes import ForkSafeLock, SharedLock
 from dreamwell.store.corpus import Array, Corpus, IndexRow
 from dreamwell.store.filters import Scopes
 from dreamwell.store.protocol import Reader, Store
+from dreamwell.version import __version__
 
 if TYPE_CHECKING:
     from dreamwell.recall.resident.index import ResidentIndex

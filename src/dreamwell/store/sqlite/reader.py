@@ -220,7 +220,7 @@ class SqliteReader(StampReader):
 
     def changes(self, since: object, scopes: Scopes = None) -> tuple[object, list[int] | None]:
         last = self.rows("SELECT position, mark FROM changes ORDER BY position DESC LIMIT 1")
-        latest = list(last[0]) if last else [0, None]
+        latest: list[Any] = list(last[0]) if last else [0, None]
         if since == latest:
             return latest, []
         match since:
