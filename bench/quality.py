@@ -2,24 +2,21 @@
 
     bench/quality DATA
 
-Prints the baseline, the default, `deep` and keywords only, then what each signal earns.
+Prints the baseline, the default and keywords only, then what each signal earns.
 """
 
 import argparse
 from datetime import UTC, datetime
 from functools import cache
 from statistics import fmean
-from unittest.mock import patch
 
 import numpy as np
 from baseline import Baseline
-from fit import cross_validated, examples_of, recall_at
+from fit import COLUMNS, examples_of, fit_ranking, recall_at
 from sets import open_store, questions_by_set, store_of_all, table
 
 from dreamwell import Hit, Memory, Recall
 from dreamwell.maintenance import evaluate
-from dreamwell.recall import fitted
-from dreamwell.recall.signals import WEIGHTS
 
 
 def dreamwell_asker(well, **options):
@@ -66,14 +63,19 @@ def rankers_table(columns):
     return table(rows)
 
 
-def signals_table(sets, ask, default):
-    rows = [["Change in R@5 without", *sets, "Mean"]]
-    for signal in [*fitted.RANKING, "exact", "substring"]:
-        with patch.dict(WEIGHTS, {signal: 0}):
-            without = measure(sets, ask)
-        changes = [without[name][1] - default[name][1] for name in sets]
-        cells = (f"{change:+.3f}" if round(change, 3) else "" for change in changes)
-        rows.append([f"`{signal}`", *cells, f"{fmean(changes):+.4f}"])
+def signals_table(examples, weights):
+    def mean_recall(weights):
+        names = dict.fromkeys(e.set for e in examples)
+        return {n: fmean(recall_at(e, weights)[1] for e in examples if e.set == n) for n in names}
+
+    rows, default = [["Change in R@5 without", "Mean", "Most on"]], mean_recall(weights)
+    for signal in dict.fromkeys(signal for _, signal in COLUMNS):
+        without = mean_recall(weights * [each != signal for _, each in COLUMNS])
+        changes = {name: without[name] - default[name] for name in default}
+        most = min(changes, key=changes.get)
+        rows.append(
+            [f"`{signal}`", f"{fmean(changes.values()):+.3f}", f"{most}, {changes[most]:+.3f}"]
+        )
     return table(rows)
 
 
@@ -81,26 +83,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
     parser.add_argument("--model", default="minilm")
+    parser.add_argument("--deep", action="store_true", help="Add `deep`, which takes long.")
     options = parser.parse_args()
     sets, path = questions_by_set(options.data), store_of_all(options.data, options.model)
     with open_store(path, options.model) as well, open_store(path, "none") as keywords:
         examples = examples_of(well, sets)
-        weights = cross_validated(examples)
-        held_out = np.array([recall_at(e, weights[e.question.scope][0]) for e in examples])
         columns = {
             "Baseline": measure(sets, baseline_asker(well)),
             "Default": measure(sets, dreamwell_asker(well)),
-            "Scope held out": {
-                name: held_out[[e.set == name for e in examples]].mean(axis=0) for name in sets
-            },
-            "`deep`": measure(sets, dreamwell_asker(well, deep=True)),
             "`--model none`": measure(sets, dreamwell_asker(keywords)),
         }
+        if options.deep:
+            columns["`deep`"] = measure(sets, dreamwell_asker(well, deep=True))
         print(rankers_table(columns), end="\n\n", flush=True)
-        english = [n for n, each in sets.items() if fmean(q.text.isascii() for q in each) > 0.9]
-        default, deep = (fmean(columns[c][n][1] for n in english) for c in ("Default", "`deep`"))
-        print(f"Mean R@5 of {', '.join(english)}: default {default:.3f}, deep {deep:.3f}\n")
-        print(signals_table(sets, dreamwell_asker(well), columns["Default"]))
+        print(signals_table(examples, fit_ranking(examples)))
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def store(data, size, model=EMBEDDER):
     """`size` memories in the scope "main", and the same thousand in "small" in every store."""
     path = WORK / f"speed-{size}{'' if model is EMBEDDER else '-' + model}.db"
     with Dreamwell(path, model=model, config={}) as well:
-        if well.stats()["memories"] != size + SMALL:
+        if well.stats()["memories"] < size + SMALL:
             well.remember_many(filler.memories(data, SMALL, "small", seed=1))
             well.remember_many(filler.memories(data, size, "main"))
     return path

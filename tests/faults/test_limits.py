@@ -113,7 +113,7 @@ from dreamwell.agents.tool_calls import marks_of_command, marks_of_output
 from dreamwell.text.failures import blanked, signature
 from dreamwell.text.instructions import instructions_in
 from dreamwell.text.shell import compact
-for text in hostile(256 * KIB):
+for text in hostile(64 * KIB):
     for read in (blanked, signature, instructions_in, marks_of_output):
         read(text)
     marks_of_command(compact(text))

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import count, islice
 from operator import methodcaller
 
-from dreamwell.dream.tiers import HOT_FRESHNESS, freshness
+from dreamwell.dream.fading import HOT_FRESHNESS, freshness
 from dreamwell.engine import Engine
 from dreamwell.recall.standing import Standing, known_standings
 from dreamwell.records import MEMORY_TYPES, Hit, Memory, types_with
@@ -20,17 +20,17 @@ _HOT = _STATED._replace(pinned=False, tier="hot")
 _WARM = _STATED._replace(pinned=False, tier="warm")
 _LASTING = tuple(name for name, each in MEMORY_TYPES.items() if each.briefed_while_warm)
 _BRIEFED_AT_FIRST = tuple(name for name, each in MEMORY_TYPES.items() if each.tier == "hot")
-_MOST_BRIEFED = 300
+_FIRST_PAGE = 64
 
 # The store picks these out, since a hook has no time to read a large scope.
 BRIEFED = (_PINNED, _HOT, _WARM._replace(types=_LASTING))
 NOT_COLD = (_PINNED, _HOT, _WARM)
 
 
-def briefing(engine: Engine, scopes: Scopes) -> list[Hit]:
+def briefing(engine: Engine, scopes: Scopes, limit: int) -> list[Hit]:
     """What to brief, best first. One that a later memory contradicts carries that along."""
-    memories = most_important(engine, scopes, BRIEFED, _MOST_BRIEFED)
-    if (room := engine.settings.consolidation.hot_max_entries - len(memories)) > 0:
+    memories = most_important(engine, scopes, BRIEFED, limit)
+    if (room := min(engine.settings.consolidation.hot_max_entries, limit) - len(memories)) > 0:
         memories += _faded(engine, scopes, {memory.id for memory in memories}, room)
     now = engine.now()
     standings = engine.store.read(lambda reader: known_standings(reader, memories, now))
@@ -64,7 +64,7 @@ def _rank(memory: Memory) -> tuple[bool, float, datetime]:
 def _ranked(engine: Engine, where: Filter) -> Iterator[Memory]:
     """The most important first. It reads no more than a few times what is taken."""
     given: set[str] = set()
-    for limit in (_MOST_BRIEFED * 4**step for step in count()):
+    for limit in (_FIRST_PAGE * 4**step for step in count()):
         memories, more = engine.store.read(methodcaller("page", where, limit, "important"))
         yield from (memory for memory in memories if memory.id not in given)
         given.update(memory.id for memory in memories)

@@ -40,6 +40,10 @@ class NotePage:
     def notes(self) -> int:
         return sum(bool(line.memories) for group in self._groups for line in group)
 
+    @property
+    def known(self) -> int:
+        return len(self._said)
+
     def knows(self, memory: Memory) -> bool:
         return _key(memory.text) in self._said
 

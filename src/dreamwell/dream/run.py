@@ -17,6 +17,7 @@ from dreamwell.progress import progress
 from dreamwell.records import to_json
 from dreamwell.results import Report
 from dreamwell.store import ledger
+from dreamwell.store.bookmarks import Bookmark, Bookmarks
 from dreamwell.store.filters import Filter, Scopes
 from dreamwell.store.lease import Busy
 from dreamwell.store.ledger import WHOLE_STORE, LedgerEntry
@@ -27,6 +28,8 @@ from dreamwell.write.vectors import embed_written
 
 Changed = Collection[int] | None
 """The numbers written since a scope's last dream, or None if that is not known."""
+
+_HOUR = timedelta(hours=1)
 
 
 def dream(engine: Engine, scopes: Scopes, *, dry_run: bool) -> Report:
@@ -154,16 +157,24 @@ def due_scopes(engine: Engine) -> tuple[str, ...]:
 
     def is_due(reader: Reader, scope: str, last: datetime | None) -> bool:
         # A mark from the future, left by a wrong clock, must not put dreams off.
-        if last is None or abs(now - last) / timedelta(hours=1) >= rules.dream_interval_hours:
+        if last is None or abs(now - last) / _HOUR >= rules.dream_interval_hours:
             return True
         since = Filter(scopes=(scope,), since=last + timedelta(microseconds=1))
         sessions = reader.count(since, by=["session"]).keys() - {(None,)}
         return len(sessions) >= rules.dream_min_sessions
 
     def find(reader: Reader) -> tuple[str, ...]:
-        last = {
-            m.scope: datetime.fromisoformat(m.value["at"]) for m in reader.ledger(ledger.DREAM_MARK)
-        }
-        return tuple(name for name in reader.scope_names() if is_due(reader, name, last.get(name)))
+        bookmarks, chore = engine.shared(Bookmarks), ("dream", engine.scopes)
+        position, news = bookmarks.news(reader, chore, now)
+        changed = None if news is None else tuple(sorted({memory.scope for memory in news}))
+        marks = reader.ledger(ledger.DREAM_MARK, changed)
+        last = {mark.scope: datetime.fromisoformat(mark.value["at"]) for mark in marks}
+        names = reader.scope_names() if changed is None else changed
+        if not (due := tuple(name for name in names if is_due(reader, name, last.get(name)))):
+            # An hour at most, which also keeps any interval within the range of a date.
+            hours = (rules.dream_interval_hours - (now - at) / _HOUR for at in last.values())
+            whole = (now, now + min([1, *hours]) * _HOUR)
+            bookmarks[chore] = Bookmark(position, whole if news is None else bookmarks[chore].holds)
+        return due
 
     return engine.store.read(find)

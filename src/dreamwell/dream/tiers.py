@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 
+from dreamwell.dream.fading import HOT_FRESHNESS, freshness, habit, idle_days
 from dreamwell.dream.snapshot import Snapshot
 from dreamwell.dream.steps import LONGEST_TEXT, Plan, change_of
 from dreamwell.records import MEMORY_TYPES, PROTECTIONS, TIERS, Memory, is_summary
@@ -14,28 +15,9 @@ from dreamwell.text.passages import tokens_in
 from dreamwell.text.traits import is_scrap
 
 IMPORT_GRACE_DAYS = 30
-HOT_FRESHNESS = 0.25
 
-_FADING = {"none": 1.0, "low": 0.7, "medium": 0.5, "high": 0.25, "permanent": 0.0}
 _CENTRALITY_WEIGHT = 1.0
 _DAY = timedelta(days=1)
-
-
-def idle_days(memory: Memory, now: datetime) -> float:
-    last = max(memory.created_at, memory.updated_at, memory.accessed_at or memory.created_at)
-    return max((now - last) / _DAY, 0)
-
-
-def freshness(memory: Memory, now: datetime, rules: ConsolidationSettings) -> float:
-    """1 when just used, and half of that after each half-life. Use and protection slow it."""
-    if memory.pinned or not rules.decay_enabled:
-        return 1.0
-    pace = rules.decay_multiplier * _FADING[memory.protection] / _habit(memory)
-    return math.pow(0.5, pace * idle_days(memory, now) / MEMORY_TYPES[memory.type].half_life_days)
-
-
-def _habit(memory: Memory) -> float:
-    return 1 + math.log1p(memory.access_count)
 
 
 def earned_protection(
@@ -109,7 +91,7 @@ def place_in_tiers(plan: Plan, rules: ConsolidationSettings) -> list[str]:
 
     def strength(memory: Memory) -> tuple[bool, float, datetime, str]:
         prior = 1 + _CENTRALITY_WEIGHT * memory.centrality
-        score = memory.importance * _habit(memory) * fresh[memory.id] * prior
+        score = memory.importance * habit(memory) * fresh[memory.id] * prior
         return memory.pinned, score, memory.created_at, memory.id
 
     room = {"hot": rules.hot_max_entries, "warm": rules.warm_max_entries}

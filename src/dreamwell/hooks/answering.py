@@ -282,7 +282,7 @@ def _loaded_texts(client: Client, event: Event) -> list[str]:
     """What the agent already has from MEMORY.md. A subagent is not given that file."""
     if not client.has_memory_folder or event.moment is Moment.SUBAGENT:
         return []
-    from dreamwell.agents.memory_md.sync import loaded_texts
+    from dreamwell.agents.memory_md.loaded import loaded_texts
 
     try:
         return loaded_texts(event.folder)

@@ -14,11 +14,12 @@ from typing import Any
 from dreamwell import records, results
 from dreamwell.checks import safe_repr
 from dreamwell.errors import InvalidInput
+from dreamwell.results import for_agents, reports
 
 _DEEPEST = 100
 _RECORDS: dict[str, Any] = {
     name: kind
-    for module in (records, results)
+    for module in (records, for_agents, reports)
     for name, kind in vars(module).items()
     if isinstance(kind, type) and is_dataclass(kind)
 }

@@ -10,6 +10,7 @@ from dreamwell.errors import ModelError, StoreError
 from dreamwell.progress import progress
 from dreamwell.records import Memory
 from dreamwell.store import ledger
+from dreamwell.store.bookmarks import Bookmark, Bookmarks
 from dreamwell.store.filters import EVERYTHING
 from dreamwell.store.lease import Busy, Lease
 from dreamwell.store.ledger import WHOLE_STORE
@@ -108,7 +109,7 @@ def backfill_with(engine: Engine, model: Model) -> int:
     store, embedded, pause = engine.models.store, 0, 0.02
     busy = "Another process is embedding this store's memories."
     lease = Lease(ledger.BACKLOG_LEASE, WHOLE_STORE, seconds=_LEASE_SECS, busy=busy)
-    if not _lacking(engine, model, 1):
+    if engine.store.read(lambda reader: _is_complete(engine, reader, model)):
         return 0
     engine.store.write(lambda _: None, durable=False)  # a view that may not write is refused here
     while True:
@@ -131,6 +132,17 @@ def _embed_backlog(engine: Engine, model: Model) -> Iterator[int]:
             for count in _embed(engine, model, memories, urgent=False):
                 advance(count)
                 yield count
+
+
+def _is_complete(engine: Engine, reader: Reader, model: Model) -> bool:
+    """Whether every memory has its vectors."""
+    bookmarks, chore = engine.shared(Bookmarks), ("embed", engine.scopes, model.name)
+    position, news = bookmarks.news(reader, chore, engine.now())
+    ids = [memory.id for memory in news or () if not is_narration(memory)]
+    is_known = news is not None and len(reader.vectors(model.name, ids)) == len(ids)
+    if complete := is_known or not reader.lacking_vectors(model.name, None, 1):
+        bookmarks[chore] = Bookmark(position)
+    return complete
 
 
 def _lacking(engine: Engine, model: Model, limit: int) -> list[int]:

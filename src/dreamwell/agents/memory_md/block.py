@@ -22,7 +22,6 @@ _END = "<!-- dreamwell:end -->"
 _LABEL = re.compile(r" ?<!-- (\S+) ([0-9a-f]{6}) -->")
 _BULLET = re.compile(r"^\s*[-*+](?:\s+|$)")
 
-INDEX = "MEMORY.md"
 LOADED_LINES = 200
 LOADED_BYTES = 25_000
 

@@ -5,8 +5,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from dreamwell.agents.memory_md import oxios_lines
-from dreamwell.agents.memory_md.block import INDEX
+from dreamwell.agents.memory_md import INDEX, oxios_lines
 from dreamwell.agents.memory_md.former_notes import Former
 from dreamwell.agents.memory_md.titles import day_in, prefix_of, title_of
 from dreamwell.checks import MAX_NAME_LENGTH, MAX_TAGS
@@ -170,3 +169,8 @@ def _tags(value: str | list[str]) -> list[str]:
     names = re.split(r"[,;|]|\s(?=#)", value) if isinstance(value, str) else value
     tags = (name.strip().removeprefix("#")[:MAX_NAME_LENGTH] for name in names)
     return [tag for tag in tags if tag.strip()][:MAX_TAGS]
+
+
+def wordings(items: list[Item]) -> list[str]:
+    """A memory that says the same as a line, with or without its headings, is not said again."""
+    return [text for item in items for text in (item.text, item.body)]

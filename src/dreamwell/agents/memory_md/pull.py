@@ -7,8 +7,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from dreamwell.agents.memory_md import INDEX
 from dreamwell.agents.memory_md.block import (
-    INDEX,
     LINE_LENGTH,
     Layout,
     Line,

@@ -5,18 +5,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from dreamwell.agents.clients.claude_code import loads_memory_folder, memory_folder
+from dreamwell.agents.clients.claude_code import memory_folder
+from dreamwell.agents.memory_md import INDEX
 from dreamwell.agents.memory_md.block import (
-    INDEX,
     LOADED_LINES,
-    loaded_part,
     put_together,
     stamp_of,
     take_apart,
 )
 from dreamwell.agents.memory_md.carry_over import with_formers
 from dreamwell.agents.memory_md.former_notes import former_notes
-from dreamwell.agents.memory_md.notes import Item, items_of
+from dreamwell.agents.memory_md.notes import Item, items_of, wordings
 from dreamwell.agents.memory_md.pull import Pull
 from dreamwell.agents.projects import scopes_for
 from dreamwell.context.briefing import NOT_COLD, most_important
@@ -113,15 +112,6 @@ def schedule(engine: Engine, project: Path) -> None:
         _save(engine, folder, scopes_for(engine, project))
 
 
-def loaded_texts(project: Path) -> list[str]:
-    """The notes that Claude Code loads by itself in this project."""
-    if not loads_memory_folder(project):
-        return []
-    layout = take_apart(loaded_part(read_text_file(memory_folder(project) / INDEX).lines))
-    own = items_of(INDEX, [*layout.before, "", *layout.after])
-    return [*_wordings(own), *(line.text for line in layout.block)]
-
-
 def _file_of(place: Path) -> Path:
     """The file that holds our block."""
     if place.suffix.lower() in (".md", ".mdc", ".markdown", ".txt") and not place.is_dir():
@@ -148,11 +138,6 @@ def _notes(name: str, lines: list[str]) -> list[Item]:
     return with_formers(items_of(name, lines), formers)
 
 
-def _wordings(items: list[Item]) -> list[str]:
-    """A memory that says the same as a line, with or without its headings, is not said again."""
-    return [text for item in items for text in (item.text, item.body)]
-
-
 def _topics(folder: Path, errors: list[str]) -> list[Item]:
     items = []
     for path in sorted(folder.glob("[!.]*.md")):
@@ -165,7 +150,7 @@ def _topics(folder: Path, errors: list[str]) -> list[Item]:
 
 
 def _to_export(engine: Engine, place: Path, scopes: Scopes, items: list[Item]) -> list[Memory]:
-    theirs = set(map(canonical, _wordings(items)))
+    theirs = set(map(canonical, wordings(items)))
 
     def wanted(memory: Memory) -> bool:
         # What the user wrote here and has taken out again must not return in our block.

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import TextIO
 
-from dreamwell.agents.memory_md.block import INDEX, take_apart
+from dreamwell.agents.memory_md import INDEX
+from dreamwell.agents.memory_md.block import take_apart
 from dreamwell.agents.memory_md.carry_over import with_formers
 from dreamwell.agents.memory_md.former_notes import (
     LIST_OR_HEADING,
