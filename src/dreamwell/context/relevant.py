@@ -22,7 +22,10 @@ FOR_A_QUESTION, FOR_ITS_OTHERS = 0.08, 0.03
 """Whoever asks memory outright would rather sift a few notes, once one shows that it may know."""
 _FOR_A_PART = 2
 """One sentence of a longer prompt needs that much more, since it may be out of its context."""
+_FOR_A_SUCCESSOR = 12
+"""How much less a close runner-up needs if it is later than the best answer, and may outdate it."""
 
+_CLOSE = 3
 _CANDIDATES = 20
 _READ = 4000
 _USUAL_SETTING, _STRICTEST_SETTING = 0.6, 0.95
@@ -52,9 +55,12 @@ def relevant(
     found: dict[str, Hit] = {}
     for position, query in enumerate(queries):
         usual = (FOR_A_QUESTION, FOR_ITS_OTHERS) if asks_memory(query) else (FOR_A_TASK,) * 2
-        for_the_best, judge.least = (
+        for_the_best, least = (
             _scaled(each * (_FOR_A_PART if position else 1), rules.proactive_recall_threshold)
             for each in usual
+        )
+        judge.begin(
+            least, for_a_successor=least / _FOR_A_SUCCESSOR if asks_memory(query) else least
         )
         result = recall_in_time(
             engine,
@@ -87,11 +93,17 @@ class _Judge:
     """Decides on each hit in the order of their ranks, and keeps its reasons."""
 
     def __init__(self) -> None:
-        self.least = 1.0
+        self.begin(1, for_a_successor=1)
         self.held_back: dict[str, Candidate] = {}
         self._best_of_session: dict[tuple[str, str | None], str] = {}
 
+    def begin(self, least: float, *, for_a_successor: float) -> None:
+        """Set the relevance that the hits of the next query need."""
+        self._least, self._for_a_successor = least, for_a_successor
+        self._ahead: list[Memory] = []
+
     def keeps(self, hit: Hit) -> bool:
+        self._ahead.append(hit.memory)
         if reason := self._objection(hit):
             self.hold_back(hit, reason)
         return not reason
@@ -107,8 +119,9 @@ class _Judge:
             return "it only announces a step"
         if memory.type == "conversation" and memory.author in _NOT_SPEAKERS:
             return f"it is a {memory.author} message"
-        if hit.relevance < self.least:
-            return f"its relevance is under {self.least:.2f}"
+        may_succeed = len(self._ahead) <= _CLOSE and memory.said_at > self._ahead[0].said_at
+        if hit.relevance < (self._for_a_successor if may_succeed else self._least):
+            return f"its relevance is under {self._least:.2f}"
         if has_exchange(memory):
             best = self._best_of_session.setdefault((memory.scope, memory.session), memory.id)
             return None if best == memory.id else "its session has a better turn"
