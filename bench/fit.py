@@ -25,7 +25,7 @@ from dreamwell.recall import fitted
 from dreamwell.recall.conversation import sessions
 from dreamwell.recall.evidence import Evidence, gather
 from dreamwell.recall.query import read_query
-from dreamwell.recall.relevance import features
+from dreamwell.recall.relevance import ceiling, features
 from dreamwell.recall.resident import Residents
 from dreamwell.recall.search import prepare, scale_of
 from dreamwell.recall.signals import signal_values
@@ -165,6 +165,7 @@ def judged(example, weights):
     scores = example.features @ weights
     best = np.argsort(scores, kind="stable")[::-1][:JUDGED]
     values = features(example.evidence, scores, example.scale)
+    values["ceiling"] = ceiling(example.evidence, values)
     return best, {name: each[best] for name, each in values.items()}
 
 
@@ -176,6 +177,7 @@ def fit_relevance(examples, weights):
         sizes, rows = Counter(e.set for e in own), []
         for e in own:
             best, values = judged(e, weights)
+            del values["ceiling"]
             # The turns of a session are right or wrong together, so only its best one counts.
             _, first = np.unique(sessions(e.evidence)[best], return_index=True)
             times = FROM_ELSEWHERE if e.set.startswith("from elsewhere") else 1
@@ -195,7 +197,7 @@ def fit_relevance(examples, weights):
 def chances(example, weights, estimate):
     best, values = judged(example, weights)
     odds = sum(values[name] * each[example.scale is None] for name, each in estimate.items())
-    return best, 1 / (1 + np.exp(-odds))
+    return best, np.minimum(1 / (1 + np.exp(-odds)), values["ceiling"])
 
 
 def notes(example, weights, estimate):

@@ -23,28 +23,39 @@ def dreamwell_asker(well, **options):
     return lambda q: well.recall(q.text, later=False, scope=q.scope, now=q.now, **options)
 
 
-def baseline_asker(well):
-    """A database for each scope. As there, a long text has one vector: that of its beginning."""
+def usual_askers(well):
+    """The baseline, and vectors alone. As is usual, a long text has one vector: its beginning's."""
     model, now = well._engine.models.for_reading(), datetime.now(UTC)
 
     @cache
-    def baseline_of(scope):
+    def indexed(scope):
         memories = list(well.list(scope=scope))
         chunks = well._engine.store.read(lambda r: r.vectors(model.name, [m.id for m in memories]))
-        vectors = [np.frombuffer(chunks[m.id][0].vector, "<f4") for m in memories]
         texts = [f"{m.author}: {m.text}" if m.author else m.text for m in memories]
+        vectors = [
+            np.frombuffer(chunks[m.id][0].vector, "<f4")
+            if m.id in chunks
+            else model.embed_documents([text])[0]  # narration, which we do not embed
+            for m, text in zip(memories, texts, strict=True)
+        ]
         baseline = Baseline(":memory:", len(vectors[0]))
         baseline.add([m.key for m in memories], texts, vectors)
-        return baseline
+        return baseline, [m.key for m in memories], np.array(vectors)
 
-    def ask(question):
-        found = baseline_of(question.scope).search(
-            question.text, model.embed_query(question.text, 60)
-        )
-        memories = [Memory(id=k, text=text, created_at=now, updated_at=now) for k, text in found]
+    def result(keys):
+        memories = (Memory(id=key, text="", created_at=now, updated_at=now) for key in keys)
         return Recall([Hit(memory, 0, {}) for memory in memories], [], [])
 
-    return ask
+    def hybrid(question):
+        vector = model.embed_query(question.text, 60)
+        return result(key for key, _ in indexed(question.scope)[0].search(question.text, vector))
+
+    def by_vectors(question):
+        _, keys, vectors = indexed(question.scope)
+        nearest = np.argsort(vectors @ -model.embed_query(question.text, 60))
+        return result(keys[at] for at in nearest[:10])
+
+    return hybrid, by_vectors
 
 
 def measure(sets, ask):
@@ -88,8 +99,10 @@ def main():
     sets, path = questions_by_set(options.data), store_of_all(options.data, options.model)
     with open_store(path, options.model) as well, open_store(path, "none") as keywords:
         examples = examples_of(well, sets)
+        hybrid, by_vectors = usual_askers(well)
         columns = {
-            "Baseline": measure(sets, baseline_asker(well)),
+            "Baseline": measure(sets, hybrid),
+            "Vectors alone": measure(sets, by_vectors),
             "Default": measure(sets, dreamwell_asker(well)),
             "`--model none`": measure(sets, dreamwell_asker(keywords)),
         }

@@ -23,6 +23,7 @@ from dreamwell.text.traits import ABOUT_USER, LASTING
 _PRIOR_MEMORIES = 50
 _PRIOR_VECTORS = 8
 _LEAST_SUPPORT = 0.05
+_FAR, _A_COINCIDENCE = 0.25, 0.2
 _CROWD = 5
 """A hit is compared with the fifth best of the other sessions and memories."""
 
@@ -33,8 +34,17 @@ def relevance(evidence: Evidence, scores: Array, scale: Scale | None) -> Array:
     weights = np.array(list(fitted.RELEVANCE.values()))
     with_vector, without = weights.T @ np.array([values[name] for name in fitted.RELEVANCE])
     odds = np.where(np.isnan(evidence.similarity), without, with_vector)
-    chance: Array = 1 / (1 + np.exp(-odds))
-    return chance
+    return np.minimum(1 / (1 + np.exp(-odds)), ceiling(evidence, values))
+
+
+def ceiling(evidence: Evidence, values: dict[str, Array]) -> Array:
+    """One shared word is a coincidence if the model sees nothing else: "take a break", "it breaks".
+
+    That is a rule, since the labelled sets have few such prompts.
+    """
+    one_word = (values["rare_words"] > 0) & (values["rare_words"] <= np.log1p(1))
+    doubted = ~np.isnan(evidence.similarity) & (values["closeness"] < _FAR) & ~evidence.substring
+    return np.where(one_word & doubted & (not evidence.query.question), _A_COINCIDENCE, 1.0)
 
 
 def features(evidence: Evidence, scores: Array, scale: Scale | None) -> dict[str, Array]:
