@@ -161,3 +161,20 @@ def test_eval_reports_how_often_context_is_right_and_silent(well, shell, tmp_pat
     ]
     found = shell.json("eval", write_lines(tmp_path / "queries.jsonl", queries))
     assert (found["right"], found["precision"], found["silent"]) == (0.5, 1, 0.5)
+
+
+def test_one_shared_word_in_another_sense_earns_no_note(real):
+    real.remember("Always use pnpm to install dependencies; npm breaks the workspace links")
+    real.remember_many({"text": f"The {part} page is served from the cache"} for part in PARTS)
+    assert not real.context("let's take a break")
+    assert real.context("install the dependencies")
+
+
+def test_a_later_runner_up_comes_with_the_answer_to_a_question(real, clock):
+    real.remember("The site is deployed with Capistrano")
+    earlier = real.remember("The site is blue")
+    assert earlier not in real.context("How is the site deployed?").memories
+    clock.advance(days=30)
+    real.erase(earlier.id)
+    later = real.remember("The site is blue")
+    assert later in real.context("How is the site deployed?").memories

@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_s
 from support import WordEmbedder, texts
 
 from dreamwell import Dreamwell
-from dreamwell.recall import resident
+from dreamwell.recall import query_words, resident
 from dreamwell.recall.resident import Selection
 from dreamwell.store.sqlite import writer
 
@@ -186,3 +186,28 @@ def test_recalls_in_one_scope_run_side_by_side(open_well):
         inside.wait(30)
         assert (search(2), first.result()) == (2, 2)
     assert selection.loaded
+
+
+def test_a_long_query_keeps_its_rare_words_where_matches_are_too_many(open_well, monkeypatch):
+    monkeypatch.setattr(query_words, "_MOST_MATCHES", 100)
+    well, common = open_well(recall={"resident": "always"}), [f"w{n}" for n in range(40)]
+    well.remember_many({"text": " ".join([*common[:39], f"n{n}"])} for n in range(20))
+    well.remember_many({"text": f"{common[39]} m{n}"} for n in range(30))
+    rare = well.remember("okapi")
+    found = well.recall(" ".join([*common, "okapi"]), limit=100, later=False)
+    assert rare in [hit.memory for hit in found]
+    assert len(found) == 21  # none that has only the commonest word
+
+
+def test_a_small_scope_among_many_is_read_through_with_the_same_result(open_well):
+    in_sql, in_memory = (open_well(recall={"resident": mode}) for mode in ("never", "always"))
+    in_sql.remember_many({"text": f"deploy {n}", "scope": "large"} for n in range(90))
+    said = ("deploy, deploy on Friday", "the deployment cache", "a deploy that was forgotten")
+    *_, gone = (in_sql.remember(text, scope="small") for text in said)
+    in_sql.forget(gone.id)
+    ours, theirs = (
+        [(hit.memory.text, round(hit.score, 5)) for hit in well.recall("deploy", scope="small")]
+        for well in (in_sql, in_memory)
+    )
+    assert ours == theirs and len(ours) == 2
+    assert texts(in_sql.recall("deploy", scope="small", state="forgotten")) == [gone.text]

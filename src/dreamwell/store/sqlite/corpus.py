@@ -1,9 +1,11 @@
 """Gathering for the scorer straight from the file: the path of one-shot commands."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import apsw
 import numpy as np
@@ -30,6 +32,7 @@ from dreamwell.store.sqlite.reader import MODEL, SqliteReader
 from dreamwell.store.sqlite.rows import EACH, batch, condition, in_scopes
 
 _SCAN_BATCH = 4096
+_SMALL_PART = 20
 
 
 class SqliteCorpus:
@@ -55,6 +58,8 @@ class SqliteCorpus:
 
     def postings(self, terms: Sequence[str], where: Filter) -> Postings:
         wanted, wanted_values = condition(where._replace(scopes=None))
+        if self._is_a_small_part:
+            return self._read_through(terms, wanted, wanted_values)
         within, scope_values = in_scopes(self._scopes, indexed=False)
         rows = self._reader.rows(
             f"""SELECT term, number, frequency, length, place, coalesce({wanted}, 0) AS wanted
@@ -67,6 +72,26 @@ class SqliteCorpus:
             *(*wanted_values, batch(terms), *scope_values),
         )
         return postings_of(rows)
+
+    @cached_property
+    def _is_a_small_part(self) -> bool:
+        """The keyword index is the whole store's, and lists a term's matches in every scope."""
+        [(stored,)] = self._reader.rows("SELECT coalesce(max(number), 0) FROM memories")
+        return self._scopes is not None and self.totals().memories * _SMALL_PART < stored
+
+    def _read_through(self, terms: Sequence[str], wanted: str, values: list[Any]) -> Postings:
+        within, scope_values = in_scopes(self._scopes)
+        rows = self._reader.rows(
+            f"""SELECT terms, number, length, place, coalesce({wanted}, 0) AS wanted
+            FROM memories CROSS JOIN terms USING (number)
+            WHERE {within} AND (state = 'live' OR wanted)""",
+            *(*values, *scope_values),
+        )
+        found = []
+        for own, number, *rest in rows:
+            counts = Counter(own.split())
+            found += [(at, number, counts[t], *rest) for at, t in enumerate(terms) if t in counts]
+        return postings_of(found)
 
     def holders(self, terms: Sequence[str]) -> None:
         return None
