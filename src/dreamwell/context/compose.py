@@ -28,7 +28,7 @@ from dreamwell.text.passages import tokens_in
 from dreamwell.topics.read import root_index
 
 _MOST_LESSONS = 3
-_MOST_BRIEFED = 1000
+_FEWEST_BRIEFED, _MOST_BRIEFED = 50, 1000
 _SHORT_NOTE = 20  # tokens, with its date and id
 
 
@@ -92,8 +92,9 @@ class Composer:
         index = f"{INDEX_LABEL} {inert_line('; '.join(topics))}"
         kept = cost if topics and 5 * (cost := tokens_in(index + "\n")) <= page.room else 0
         page.room -= kept
-        # More than can fit, since some are known already or fail the caller's filter.
-        most = _MOST_BRIEFED if self.is_narrowed else page.room // _SHORT_NOTE + page.known
+        # More than can fit, since some are too long, known already or fail the caller's filter.
+        fitting = max(page.room // _SHORT_NOTE, _FEWEST_BRIEFED)
+        most = _MOST_BRIEFED if self.is_narrowed else fitting + page.known
         for hit in _present(briefing(self.engine, self.where.scopes, min(most, _MOST_BRIEFED))):
             if not self.is_narrowed or self.where.passes(hit.memory):
                 self._offer(hit, "", "it matters whatever the task")

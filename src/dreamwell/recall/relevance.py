@@ -34,7 +34,8 @@ def relevance(evidence: Evidence, scores: Array, scale: Scale | None) -> Array:
     weights = np.array(list(fitted.RELEVANCE.values()))
     with_vector, without = weights.T @ np.array([values[name] for name in fitted.RELEVANCE])
     odds = np.where(np.isnan(evidence.similarity), without, with_vector)
-    return np.minimum(1 / (1 + np.exp(-odds)), ceiling(evidence, values))
+    chance: Array = np.minimum(1 / (1 + np.exp(-odds)), ceiling(evidence, values))
+    return chance
 
 
 def ceiling(evidence: Evidence, values: dict[str, Array]) -> Array:
