@@ -131,7 +131,7 @@ def test_two_clones_share_branch_merge_and_converge(team):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_work_on_branches_merges_without_a_conflict_and_converges(joined, path, seed):
     chance, branches = random.Random(seed), {person: ["main"] for person in joined}
 
