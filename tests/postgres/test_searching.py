@@ -134,4 +134,5 @@ def test_every_unique_key_of_a_scopes_data_leads_with_the_scope(well, sql):
         JOIN pg_class ON pg_class.oid = indrelid
         WHERE indisunique AND relnamespace = current_schema()::regnamespace"""
     )
-    assert {table for table, first in keys if first != "scope"} == {"models", "receipts"}
+    of_the_whole_store = {"models", "receipts", "stamps"}  # a stamp may concern several scopes
+    assert {table for table, first in keys if first != "scope"} == of_the_whole_store
