@@ -148,8 +148,7 @@ def start_detached(arguments: Sequence[str], variables: Mapping[str, str], stdin
             stdin=file,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env={**environment(), **variables},
-            cwd=absolute(Path()),
+            env={**os.environ, **variables},
             start_new_session=True,
             # Not DETACHED_PROCESS, under which a virtual environment's Python opens a console.
             creationflags=_CREATE_NO_WINDOW if sys.platform == "win32" else 0,

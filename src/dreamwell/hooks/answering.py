@@ -18,7 +18,7 @@ from dreamwell.context import files
 from dreamwell.files import FileLock, typed_path
 from dreamwell.hooks import quiet
 from dreamwell.index_folder import IndexFolder
-from dreamwell.processes import absolute, environment, start_detached
+from dreamwell.processes import absolute, environment
 from dreamwell.project import branch_of, path_in_project, working_tree
 from dreamwell.remote.forwarding import is_server_address
 from dreamwell.settings import (
@@ -99,7 +99,7 @@ class Hook(NamedTuple):
         return cls(flags, data, store, client, event)
 
     def answer(self, deadline: float) -> tuple[str, bool]:
-        """What the hook is to print, and whether work is left for `detach`."""
+        """What the hook is to print, and whether work is left for a detached process."""
         _, _, store, client, event = self
         reply, finished = {}, True
         if event.moment in CAPTURING:
@@ -115,12 +115,6 @@ class Hook(NamedTuple):
             reply = add_context(store, client, event, deadline)
         output = json.dumps(reply) + "\n" if reply else ""
         return output, not finished or _upkeep_is_due(store, event)
-
-    def detach(self) -> None:
-        # By variable, since other users can read a command line and an address may hold a password.
-        chosen = (name for name in ("db", "model", "config") if self.flags.get(name))
-        variables = {f"DREAMWELL_{name.upper()}": self.flags[name] for name in chosen}
-        start_detached(["hook", "--client", self.client.name, "--detached"], variables, self.data)
 
 
 def catch_up(store: StoreFlags, client: Client, event: Event) -> None:

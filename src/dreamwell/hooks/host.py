@@ -19,7 +19,7 @@ from dreamwell.settings import run_folder
 
 # Read by libraries, and so not from the caller's environment.
 _MUST_AGREE = ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "TZ")
-_DECLINED: Message = (False, b"")
+_DECLINED: Message = (None, b"")
 
 
 @contextmanager
@@ -42,7 +42,7 @@ class _Host:
         self._well, self._flags = well, flags
 
     def answer(self, request: Message) -> Message:
-        """Whether the event was handled, and the hook's output."""
+        """Whether work is left, or None if the event is declined; and the hook's output."""
         caller, data = request
         try:
             return self._answer(caller, data)
@@ -61,11 +61,9 @@ class _Host:
                 return _DECLINED
             hook = store.settings.enabled and Hook.of(flags, data, store._replace(warm=self._well))
             if not hook:
-                return True, b""
+                return False, b""
             output, has_more_work = hook.answer(started + store.settings.context.hook_deadline_secs)
-            if has_more_work:
-                hook.detach()
-        return True, output.encode()
+        return has_more_work, output.encode()
 
 
 def _choices(address: str, model: str | None, settings: object) -> tuple[object, ...]:

@@ -6,11 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 from dreamwell.agents.hook_log import log_hook_error
 from dreamwell.files import FileLock
 from dreamwell.hooks.answering import CAPTURING, Hook, StoreFlags, catch_up
+from dreamwell.hooks.thin import detach
 from dreamwell.processes import exit_now
 from dreamwell.progress import MIGRATING
 from dreamwell.settings import run_folder
@@ -46,14 +48,15 @@ def _answer(flags: Mapping[str, Any], read: Callable[[], bytes], detached: bool)
         sweep_run_folder()
         catch_up(store, hook.client, hook.event)
         return
-    _hand_over(deadline, hook.detach, when=MIGRATING.is_set)
+    leave = partial(detach, flags, hook.data)
+    _hand_over(deadline, leave, when=MIGRATING.is_set)
     if hook.event.moment in CAPTURING:
         # A write is not cut short by the deadline, and on a slow store may outlast the grace too.
-        _hand_over(deadline + _GRACE / 2, hook.detach)
+        _hand_over(deadline + _GRACE / 2, leave)
     output, has_more_work = hook.answer(deadline)
     print(output, end="", flush=True)
     if has_more_work:
-        hook.detach()
+        leave()
 
 
 def _end_by(moment: float) -> None:
@@ -69,16 +72,16 @@ def _end_by(moment: float) -> None:
 
 
 def _hand_over(
-    moment: float, detach: Callable[[], None], when: Callable[[], bool] = lambda: True
+    moment: float, leave: Callable[[], None], when: Callable[[], bool] = lambda: True
 ) -> None:
     """At that moment, give up the work in hand to a detached process."""
 
-    def leave() -> None:
+    def end() -> None:
         if when():
-            detach()
+            leave()
             os._exit(0)
 
-    timer = threading.Timer(moment - time.monotonic(), leave)
+    timer = threading.Timer(moment - time.monotonic(), end)
     timer.daemon = True
     timer.start()
 

@@ -10,6 +10,11 @@ import time
 from dreamwell import __version__
 from dreamwell.hooks import quiet
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
 SERVERS = f"hooks-{__version__}-"
 """How the address file of a server begins. Hooks and servers of different versions never meet."""
 
@@ -92,14 +97,27 @@ def _ask(server: str, flags: dict[str, str | bool], data: bytes) -> bytes | None
     surroundings = {"variables": dict(os.environ), "folder": os.getcwd()}
     caller = {"flags": flags, "age": time.process_time(), **surroundings}
     try:
-        handled, output = ask(server, (caller, data), _ANSWER_SECS, _GREETING_SECS)
+        has_more_work, output = ask(server, (caller, data), _ANSWER_SECS, _GREETING_SECS)
     except TimeoutError:
         # It may be suspended with its client. A time in the future keeps other hooks from waiting.
         os.utime(server, (time.time(), time.time() + _LEFT_ALONE_SECS))
         raise
     except OSError:
         return None
-    return output if handled else None
+    if has_more_work:  # from here, since a client may kill its server with all its children
+        detach(flags, data)
+    return None if has_more_work is None else output
+
+
+def detach(flags: Mapping[str, Any], event: bytes) -> None:
+    """Start the process that finishes a capture and does due upkeep."""
+    from dreamwell.processes import start_detached
+
+    # By variable, since other users can read a command line and an address may hold a password.
+    chosen = (name for name in ("db", "model", "config") if flags.get(name))
+    variables = {f"DREAMWELL_{name.upper()}": flags[name] for name in chosen}
+    client = ["--client", flags["client"]] if flags.get("client") else []
+    start_detached(["hook", *client, "--detached"], variables, event)
 
 
 def run_folder() -> str:
