@@ -98,6 +98,7 @@ def test_it_offers_to_import_what_it_finds(shell, well, home):
     assert [memory.text for memory in well.list()] == ["We deploy on Tuesdays"]
 
 
+@pytest.mark.slow
 def test_with_no_client_it_finds_them_imports_and_proves(shell, well, home):
     bare = {"PATH": str(home)}
     assert "Found no client" in shell("setup", env=bare, code=1).stderr

@@ -30,6 +30,7 @@ def test_a_memory_from_first_to_last(shell):
     assert shell.json("stats")["memories"] == 0
 
 
+@pytest.mark.slow
 def test_every_command_has_a_text_form(shell, well, tmp_path):
     id = well.remember("We deploy on Fridays", key="deploy", tags=["ops"], pinned=True).id
     well.remember_many([{"text": "My editor is Vim"}, {"text": "My editor is Zed"}])

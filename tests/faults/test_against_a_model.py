@@ -212,6 +212,7 @@ def machine(open_well, clock, folder):
     return Library
 
 
+@pytest.mark.slow
 def test_any_sequence_of_calls_does_what_the_model_does(open_well, clock, tmp_path):
     run_state_machine_as_test(
         machine(open_well, clock, tmp_path),

@@ -7,6 +7,7 @@ import pytest
 from dreamwell import Dreamwell
 
 
+@pytest.mark.slow
 def test_no_kill_loses_an_acknowledged_write(path, tmp_path):
     report = crashes.run(path, tmp_path, kills=30)
 
@@ -33,6 +34,7 @@ print(well.remember("There is room again").id)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+@pytest.mark.slow
 def test_a_disk_that_takes_no_more_refuses_the_write_and_loses_nothing(path):
     done = subprocess.run([sys.executable, "-c", FILLING, path], capture_output=True, text=True)
 

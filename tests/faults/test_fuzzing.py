@@ -51,6 +51,7 @@ def store():
     text=spliced(TIME_WORDS, " "),
     now=st.datetimes(timezones=st.just(UTC)) | st.just(datetime(2028, 2, 29, tzinfo=UTC)),
 )
+@pytest.mark.slow
 def test_queries_and_time_phrases(store, text, now):
     store.recall(text, now=now)
     for name in ("since", "until"):
@@ -62,6 +63,7 @@ def test_queries_and_time_phrases(store, text, now):
 
 @settings(max_examples=150)
 @given(own=spliced(MARKDOWN), topic=spliced(MARKDOWN), edit=spliced(MARKDOWN), at=st.floats(0, 1))
+@pytest.mark.slow
 def test_memory_files(tmp_path_factory, own, topic, edit, at):
     index = tmp_path_factory.mktemp("notes") / "MEMORY.md"
     index.write_bytes(own.encode(errors="surrogatepass"))
@@ -91,6 +93,7 @@ EVENT_KEYS = ["hook_event_name", "session_id", "cwd", "transcript_path", "prompt
         dict.fromkeys(EVENT_KEYS, spliced(["Stop", "~", "~nobody-here", "\0"]) | json_values(["a"]))
     ).map(lambda event: json.dumps(event).encode())
 )
+@pytest.mark.slow
 def test_hook_events(data):
     for client in all_clients():
         with suppress(DreamwellError):
@@ -99,6 +102,7 @@ def test_hook_events(data):
 
 @settings(max_examples=300)
 @given(spliced(['{"a":', "{", "}", "[", "]", ",", '"b"', ":", "1", "//", "/*", "*/", "\n", "\\"]))
+@pytest.mark.slow
 def test_client_settings(text):
     with suppress(ValueError):  # which `setup` reports as a file that it cannot parse
         if isinstance(jsonc.parse(text, trailing_commas=True), dict):
@@ -111,6 +115,7 @@ SETTING_KEYS = "recall consolidation embedding preset fusion rrf_k deadline_secs
 
 @settings(max_examples=300)
 @given(json_values(SETTING_KEYS, ["rrf", "aggressive", "de"]))
+@pytest.mark.slow
 def test_settings(table):
     with suppress(DreamwellError):
         load_settings({"memory": table})

@@ -152,5 +152,6 @@ def test_a_limit_serves_what_is_below_and_refuses_what_is_above(limit, tmp_path)
 
 
 @pytest.mark.parametrize("reader", READERS)
+@pytest.mark.slow
 def test_no_text_takes_more_than_linear_time(reader, tmp_path):
     run_capped(HOSTILE + READERS[reader], tmp_path)

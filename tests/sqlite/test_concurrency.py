@@ -87,6 +87,7 @@ Dreamwell(sys.argv[1], model=Stalls()).reindex()
 """
 
 
+@pytest.mark.slow
 def test_no_page_limit_hides_memories_and_a_killed_reindex_resumes(path, well, tmp_path):
     class Flat(WordEmbedder):
         def embed_documents(self, texts):

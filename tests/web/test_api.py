@@ -240,6 +240,7 @@ async def test_mcp_with_the_sdks_client(api, well, options):
     assert [hit["scope"] for hit in found.structured_content["hits"]] == ["project:shop"]
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(open_well, serve, clock, examples):
     well = open_well(WordEmbedder())
     for text in ("The limit is 10", "The limit is 20"):

@@ -65,6 +65,7 @@ def test_it_finishes_a_write_before_it_stops_and_logs_no_text(path):
         assert (texts(well.list()), well.tokens()) == (["An okapi note"], [])
 
 
+@pytest.mark.slow
 def test_the_link_of_a_killed_server_is_revoked_by_the_next(path):
     with running(path, "--json") as (_, line):
         first = json.loads(line)
@@ -99,6 +100,7 @@ def test_a_port_in_use(shell):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="It needs signals.")
+@pytest.mark.slow
 def test_workers_share_the_port_and_end_with_the_first(path):
     with running(path, "--workers", "2") as (server, first_line):
         url, _, token = first_line.split()[1].partition("/#token=")
