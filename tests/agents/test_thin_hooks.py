@@ -5,14 +5,16 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
+import apsw
 import pytest
 from support import DREAMWELL
 
 from dreamwell import settings
-from dreamwell.agents.hook_log import recent_hook_errors
+from dreamwell.agents.hook_log import log_path, recent_hook_errors
 from dreamwell.hooks import thin
 from dreamwell.hooks.process import sweep_run_folder
 
@@ -87,6 +89,7 @@ def test_a_server_that_differs_is_stuck_or_is_dead_is_not_used(path, well, fire,
         older.rename(address)
         server.send_signal(signal.SIGSTOP)
         assert answers_by_itself("c")
+        assert "after TimeoutError" in log_path().read_text()
         assert address.stat().st_mtime > time.time()  # so that the next hook does not wait
         sweep_run_folder()
         assert address.exists()
@@ -94,6 +97,29 @@ def test_a_server_that_differs_is_stuck_or_is_dead_is_not_used(path, well, fire,
     assert answers_by_itself("d")
     sweep_run_folder()
     assert not list(settings.run_folder().glob("hooks-*"))
+
+
+def test_a_server_that_fails_says_so_and_leaves_the_event_to_the_hook(path, well, fire, project):
+    with mcp_server(path, project):
+        assert fire("UserPromptSubmit", "--client", "nobody", prompt=ASK) == ("", True)
+    assert "A server could not answer a hook. InvalidInput" in log_path().read_text()
+    [error] = recent_hook_errors()
+    assert "nobody" in error
+
+
+@pytest.mark.slow
+def test_a_hook_waits_for_a_server_as_long_as_the_deadline_allows(
+    path, well, fire, project, monkeypatch
+):
+    monkeypatch.setenv("DREAMWELL_CONTEXT_HOOK_DEADLINE_SECS", "60")
+    well.remember(PORT)
+    with mcp_server(path, project), closing(apsw.Connection(str(path))) as writer:
+        writer.set_busy_timeout(60_000)
+        writer.execute("BEGIN IMMEDIATE")  # the server must wait to note what it has shown
+        (release := threading.Timer(3, writer.execute, ["COMMIT"])).start()
+        told, opened = fire("UserPromptSubmit", prompt=ASK)
+        release.join()
+    assert (PORT in told, opened) == (True, False)
 
 
 def settle(path):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dreamwell import Dreamwell
+from dreamwell.agents.hook_log import log_hook_notice
 from dreamwell.channel import Message
 from dreamwell.channel.listener import Listener
 from dreamwell.errors import log
@@ -19,6 +20,7 @@ from dreamwell.settings import run_folder
 
 # Read by libraries, and so not from the caller's environment.
 _MUST_AGREE = ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "TZ")
+_GRACE_SECS = 1
 _DECLINED: Message = (None, b"")
 
 
@@ -28,7 +30,10 @@ def hosting_hooks(well: Dreamwell, flags: Mapping[str, Any]) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             if not is_server_address(well.location):
-                address = run_folder(create=True) / f"{SERVERS}{os.urandom(4).hex()}.json"
+                # A hook that gave up sooner would miss notes that then count as shown.
+                patience = 1000 * (well.settings.context.hook_deadline_secs + _GRACE_SECS)
+                name = f"{SERVERS}{os.urandom(4).hex()}-{patience:.0f}.json"
+                address = run_folder(create=True) / name
                 stack.callback((lock_file := address.with_suffix(".lock")).unlink, missing_ok=True)
                 stack.enter_context(FileLock(lock_file))
                 stack.callback(Listener(address, _Host(well, flags).answer).close)
@@ -46,8 +51,10 @@ class _Host:
         caller, data = request
         try:
             return self._answer(caller, data)
-        except Exception:  # noqa: BLE001
-            return _DECLINED  # the hook's own process does better, or logs why not
+        except Exception as error:  # noqa: BLE001
+            # Only a notice, since the hook's own process now tries, and logs its own failure.
+            log_hook_notice(f"A server could not answer a hook. {type(error).__name__}: {error}")
+            return _DECLINED
 
     def _answer(self, caller: dict[str, Any], data: bytes) -> Message:
         from dreamwell.hooks.answering import Hook, StoreFlags

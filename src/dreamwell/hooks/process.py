@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
 
-from dreamwell.agents.hook_log import log_hook_error
+from dreamwell.agents.hook_log import log_hook_error, log_hook_notice
 from dreamwell.files import FileLock
 from dreamwell.hooks.answering import CAPTURING, Hook, StoreFlags, catch_up
 from dreamwell.hooks.thin import detach
@@ -23,10 +23,19 @@ _A_DAY = 86_400
 
 
 def run_hook(
-    flags: Mapping[str, Any], read: Callable[[], bytes] | None = None, *, detached: bool = False
+    flags: Mapping[str, Any],
+    read: Callable[[], bytes] | None = None,
+    *,
+    detached: bool = False,
+    fault: Exception | None = None,
 ) -> NoReturn:
-    """Answer the event that `read` gives, or else standard input, and exit with 0."""
+    """Answer the event that `read` gives, or else standard input, and exit with 0.
+
+    `fault` is what kept a quiet note or a server from answering.
+    """
     try:
+        if fault:
+            log_hook_notice(f"The hook answers by itself, after {type(fault).__name__}: {fault}")
         _answer(flags, read or sys.stdin.buffer.read, detached)
     except BaseException as error:  # noqa: BLE001
         log_hook_error(error)

@@ -16,12 +16,14 @@ if TYPE_CHECKING:
     from typing import Any
 
 SERVERS = f"hooks-{__version__}-"
-"""How the address file of a server begins. Hooks and servers of different versions never meet."""
+"""How the address file of a server begins. Hooks and servers of different versions never meet.
+
+The name ends in the milliseconds to wait for an answer, since a hook has not read the settings.
+"""
 
 _WITH_A_VALUE = ("--db", "--model", "--config", "--client")
 _INPUT_SECS = 0.5
 _GREETING_SECS = 0.25
-_ANSWER_SECS = 2.0
 _LEFT_ALONE_SECS = 60
 
 
@@ -29,18 +31,18 @@ def run_if_a_hook(arguments: list[str]) -> None:
     """Run a hook as `setup` writes it, and exit. Any other command line is left to the CLI."""
     if (flags := _flags_of(arguments)) is None or sys.stdin is None:
         return
-    event = _Input()
+    event, fault = _Input(), None
     try:
         output = _quick_answer(flags, data) if (data := event.read(_INPUT_SECS)) else None
         if output is not None:
             sys.stdout.buffer.write(output)
             sys.stdout.flush()
             os._exit(0)
-    except Exception:  # noqa: BLE001
-        pass  # the long way has the log, and meets the same fault if it matters
+    except Exception as error:  # noqa: BLE001  (the long way logs it, and still answers)
+        fault = error
     from dreamwell.hooks.process import run_hook
 
-    run_hook(flags, event.read)
+    run_hook(flags, event.read, fault=fault)
 
 
 def _flags_of(arguments: list[str]) -> dict[str, str | bool] | None:
@@ -80,7 +82,8 @@ class _Input:
 
 def _quick_answer(flags: dict[str, str | bool], data: bytes) -> bytes | None:
     """The hook's output, if a quiet note or a server can give it."""
-    folder = run_folder()
+    if not os.path.isdir(folder := run_folder()):
+        return None
     if quiet.has_nothing_to_say(folder, flags, data):
         return b""
     for each in os.scandir(folder):
@@ -96,8 +99,9 @@ def _ask(server: str, flags: dict[str, str | bool], data: bytes) -> bytes | None
 
     surroundings = {"variables": dict(os.environ), "folder": os.getcwd()}
     caller = {"flags": flags, "age": time.process_time(), **surroundings}
+    patience = int(server.removesuffix(".json").rpartition("-")[2]) / 1000
     try:
-        has_more_work, output = ask(server, (caller, data), _ANSWER_SECS, _GREETING_SECS)
+        has_more_work, output = ask(server, (caller, data), patience, _GREETING_SECS)
     except TimeoutError:
         # It may be suspended with its client. A time in the future keeps other hooks from waiting.
         os.utime(server, (time.time(), time.time() + _LEFT_ALONE_SECS))
