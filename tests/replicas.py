@@ -49,8 +49,13 @@ def seen(well):
     }
 
 
-def words_in(well):
-    return {word for m in everything(well) for word in _WORD.findall(repr(well.history(m.id)))}
+def words_in(well, memories=everything):
+    return {word for m in memories(well) for word in _WORD.findall(repr(well.history(m.id)))}
+
+
+def originals(well):
+    """A summary may arrive before the turns that it quotes, and its erase leaves those alone."""
+    return [each for each in everything(well) if each.source != "dream"]
 
 
 def write_and_exchange(db, folder, log):
@@ -264,7 +269,8 @@ class World:
         self._erasing(machine, session=self._origin()["session"])
 
     def _erasing(self, machine, **what):
-        words, ids = words_in(machine.well), {each.id for each in everything(machine.well)}
+        words = words_in(machine.well, originals)
+        ids = {each.id for each in everything(machine.well)}
         machine.well.erase(**what)
         gone = ids - {each.id for each in everything(machine.well)}
         self.erased_words |= words - words_in(machine.well)
