@@ -7,9 +7,11 @@ import gzip
 import random
 import re
 import shutil
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import count, pairwise
+from types import SimpleNamespace
+from unittest.mock import patch
 
 from support import Clock
 
@@ -94,7 +96,7 @@ class Carrier:
             elif luck > 0.55 or name in self._deleted:
                 (here / name).write_bytes(data)
             elif name not in names:
-                (here / name).write_bytes(data[: self._chance.randrange(len(data))])
+                (here / name).write_bytes(data[: int(self._chance.random() * len(data))])
         self._had[folder] = {path.name for path in here.glob("*.changes")}
 
 
@@ -108,8 +110,19 @@ class Machine:
         self.well = Dreamwell(self.db, model="none", clock=self.clock, config={})
 
 
+def seeded_ids(seed):
+    """Ids and names decide ties, so a life can be repeated only if they follow its seed too."""
+    milliseconds = count(1_700_000_000_000)
+    ticking = SimpleNamespace(time_ns=lambda: next(milliseconds) * 1_000_000)
+    patches = ExitStack()
+    patches.enter_context(patch("os.urandom", random.Random(f"ids {seed}").randbytes))
+    patches.enter_context(patch.multiple("dreamwell.ids", time=ticking, _last=0))
+    return patches
+
+
 class World:
     def __init__(self, seed, root, first_db):
+        self._patches = seeded_ids(seed)
         self.chance, self.root, self._numbers = random.Random(seed), root, count()
         self.carrier = Carrier(self.chance)
         self.machines = [
@@ -127,6 +140,7 @@ class World:
     def close(self):
         for machine in self.machines:
             machine.well.close()
+        self._patches.close()
 
     def live(self, steps):
         acts = [self.remember] * 4 + [self.edit] * 4 + [self.exchange] * 7 + [self.erase] * 2
@@ -170,10 +184,13 @@ class World:
             files = () if isinstance(machine.db, str) else self.root.glob(f"{machine.db.name}*")
             data = b"".join([first_stores_bytes(), *(path.read_bytes() for path in files)])
             machine.open()
-            held = folder_text(machine.folder) + data.decode("latin-1")
-            found = {*words_in(machine.well), *_WORD.findall(held)}
-            back = found & (self.erased_words - self.said_twice)
-            assert not back, f"{back} came back"
+            for place, found in {
+                "memories": words_in(machine.well),
+                "folder": _WORD.findall(folder_text(machine.folder)),
+                "bytes": _WORD.findall(data.decode("latin-1")),
+            }.items():
+                back = (self.erased_words - self.said_twice).intersection(found)
+                assert not back, f"{back} came back in the {place} of {machine.folder.name}"
         for id, uses in self.uses.items():
             assert id not in memories or memories[id].access_count == uses
         order = [id for ids in first["turns"].values() for id in ids]
