@@ -21,6 +21,7 @@ from dreamwell.store.bookmarks import Bookmark, Bookmarks
 from dreamwell.store.filters import Filter, Scopes
 from dreamwell.store.lease import Busy
 from dreamwell.store.ledger import WHOLE_STORE, LedgerEntry
+from dreamwell.store.paging import stored_scopes
 from dreamwell.store.protocol import Reader
 from dreamwell.topics.build import update_topics
 from dreamwell.write.edits import Edits
@@ -34,8 +35,7 @@ _HOUR = timedelta(hours=1)
 
 def dream(engine: Engine, scopes: Scopes, *, dry_run: bool) -> Report:
     run = _Run(engine)
-    stored = engine.store.read(lambda reader: reader.scope_names())
-    changed = _changed(engine, [name for name in stored if scopes is None or name in scopes])
+    changed = _changed(engine, engine.store.read(lambda reader: stored_scopes(reader, scopes)))
     with progress("Dreaming", len(changed), " scopes") as advance:
         for scope, numbers in changed.items():
             if dry_run:

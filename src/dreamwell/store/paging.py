@@ -6,7 +6,7 @@ from operator import methodcaller
 from typing import Any, TypeVar
 
 from dreamwell.records import Memory
-from dreamwell.store.filters import Filter
+from dreamwell.store.filters import Filter, Scopes
 from dreamwell.store.protocol import AnyOrder, Reader
 
 T = TypeVar("T")
@@ -40,3 +40,10 @@ def pages_in(reader: Reader, where: Filter) -> Iterator[list[Memory]]:
 
 def memories_in(reader: Reader, where: Filter) -> Iterator[Memory]:
     return chain.from_iterable(pages_in(reader, where))
+
+
+def stored_scopes(reader: Reader, scopes: Scopes) -> list[str]:
+    """Those of the scopes that the store has, sorted. Naming some does not list the others."""
+    if scopes is None:
+        return reader.scope_names()
+    return sorted({name for name in scopes if name in reader.scope_names(name)})

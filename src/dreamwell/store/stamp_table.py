@@ -67,9 +67,10 @@ class StampReader:
         return list(map(_decoded, self.rows(sql, limit)))
 
     def preceding_turns(self, ids: Sequence[str]) -> dict[str, str | None]:
+        # SQLite seeks by the first lower bound; the second only admits the partial index.
         select = """SELECT place, id, (
-            SELECT id FROM memories WHERE place > 0 AND place < m.place
-            AND place > (m.place >> {0} << {0}) ORDER BY place DESC LIMIT 1
+            SELECT id FROM memories WHERE place > (m.place >> {0} << {0}) AND place > 0
+            AND place < m.place ORDER BY place DESC LIMIT 1
         ) FROM memories m"""
         found = sorted(self.by_id(select.format(THREAD_SHIFT), ids), key=lambda row: row[0])
         return {id: previous for place, id, previous in found if place}

@@ -10,6 +10,7 @@ from dreamwell.results import Topic, TopicView
 from dreamwell.store import ledger
 from dreamwell.store.filters import Scopes
 from dreamwell.store.ledger import LedgerEntry
+from dreamwell.store.paging import stored_scopes
 
 
 def root_index(engine: Engine, scopes: Scopes, limit: int = 8) -> list[str]:
@@ -21,8 +22,7 @@ def root_index(engine: Engine, scopes: Scopes, limit: int = 8) -> list[str]:
 
 
 def topics(engine: Engine, scopes: Scopes) -> list[Topic]:
-    stored = engine.store.read(lambda reader: reader.scope_names())
-    names = [name for name in stored if scopes is None or name in scopes]
+    names = engine.store.read(lambda reader: stored_scopes(reader, scopes))
     trees = (tree for name in names for tree in _entries(engine, name, [ledger.TOPICS]))
     return [each for tree in trees for each in _topics(tree)]
 

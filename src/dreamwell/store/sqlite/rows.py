@@ -5,11 +5,15 @@ from typing import Any
 
 from dreamwell.records import LESSON_TYPES, RULE
 from dreamwell.store.filters import Among, Filter, LabelTest, Scopes, labels_of
-from dreamwell.store.protocol import AnyOrder
+from dreamwell.store.protocol import THREAD_SHIFT, AnyOrder
 from dreamwell.store.rows import comparisons, dumps
 
 # A whole batch is bound as one JSON array, so one prepared statement serves every batch size.
 EACH = "(SELECT value FROM json_each(?))"
+# SQLite seeks by the first lower bound, so the one that admits the partial index comes last.
+IN_THREAD = (
+    f"place > thread << {THREAD_SHIFT} AND place < (thread + 1) << {THREAD_SHIFT} AND place > 0"
+)
 [_RULE] = labels_of([RULE], {})
 
 

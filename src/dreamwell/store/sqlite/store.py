@@ -15,9 +15,10 @@ from dreamwell.index_folder import IndexFolder
 from dreamwell.processes import ForkSafeLock
 from dreamwell.settings.tables import SqliteSettings
 from dreamwell.store import ScrubPending
-from dreamwell.store.protocol import THREAD_SHIFT, Reader, Writer
+from dreamwell.store.protocol import Reader, Writer
 from dreamwell.store.sqlite.connections import Connections, Damaged, busy_handler, explain
 from dreamwell.store.sqlite.reader import SqliteReader
+from dreamwell.store.sqlite.rows import IN_THREAD
 from dreamwell.store.sqlite.schema import MIGRATIONS, format_version, migrate
 from dreamwell.store.sqlite.scrub_note import ScrubNote
 from dreamwell.store.sqlite.writer import SqliteWriter
@@ -267,9 +268,6 @@ def _index_agrees(writer: SqliteWriter) -> bool:
 def _drop_leftovers(writer: SqliteWriter) -> None:
     """The names of emptied sessions, and the deleted terms that FTS5 keeps until it merges."""
     writer.rows(
-        f"""DELETE FROM threads WHERE NOT EXISTS (
-            SELECT 1 FROM memories WHERE place > 0
-            AND place > thread << {THREAD_SHIFT} AND place < (thread + 1) << {THREAD_SHIFT}
-        );
+        f"""DELETE FROM threads WHERE NOT EXISTS (SELECT 1 FROM memories WHERE {IN_THREAD});
         INSERT INTO terms_index (terms_index) VALUES ('rebuild')"""
     )

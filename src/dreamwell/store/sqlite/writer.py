@@ -8,7 +8,7 @@ from dreamwell.store.ledger import OF_WHOLE_SCOPE, LedgerEntry
 from dreamwell.store.protocol import THREAD_SHIFT, Chunk, Indexed, Revision
 from dreamwell.store.rows import dumps, revision_row
 from dreamwell.store.sqlite.reader import MODEL, SqliteReader
-from dreamwell.store.sqlite.rows import EACH, batch
+from dreamwell.store.sqlite.rows import EACH, IN_THREAD, batch
 from dreamwell.store.stamp_table import StampWriter
 from dreamwell.store.upsert import (
     COLUMNS,
@@ -143,8 +143,7 @@ class SqliteWriter(SqliteReader, StampWriter):
         self.rows("INSERT OR IGNORE INTO threads (scope, session) VALUES (?, ?)", scope, session)
         [(place,)] = self.rows(
             f"""SELECT coalesce((
-                SELECT max(place) FROM memories WHERE place > 0
-                AND place > thread << {THREAD_SHIFT} AND place < (thread + 1) << {THREAD_SHIFT}
+                SELECT max(place) FROM memories WHERE {IN_THREAD}
             ), thread << {THREAD_SHIFT}) FROM threads WHERE scope = ? AND session = ?""",
             *(scope, session),
         )
