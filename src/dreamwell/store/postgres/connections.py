@@ -5,9 +5,9 @@ import math
 import os
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 import psycopg
 from psycopg.pq import TransactionStatus
@@ -16,8 +16,6 @@ from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 from dreamwell.errors import StoreError
 from dreamwell.settings.tables import PostgresSettings
 from dreamwell.store.postgres.address import Address
-
-Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 
 # The pool backs off between attempts. Giving up early lets the next caller start afresh.
 _RECONNECT_SECS = 0.25
@@ -56,6 +54,23 @@ class Lost(Exception):
     """The connection broke. The server rolls back a transaction that it was not told to commit."""
 
 
+class Connection(psycopg.Connection[tuple[Any, ...]]):
+    opening: Sequence[str] = ()
+    """Statements that travel with the next one, which spares them a round trip of their own."""
+
+    def execute(self, query: Any, params: Any = None, **options: Any) -> psycopg.Cursor[Any]:
+        opening, self.opening = self.opening, ()
+        if not opening:
+            return super().execute(query, params, **options)
+        if params is None:  # such a text may hold several statements, which a pipeline refuses
+            super().execute("; ".join(opening))
+            return super().execute(query, **options)
+        with self.pipeline():
+            for statement in opening:
+                super().execute(statement)
+            return super().execute(query, params, **options)
+
+
 class Connections:
     def __init__(self, address: Address, settings: PostgresSettings) -> None:
         self.location = address.location
@@ -70,12 +85,21 @@ class Connections:
         }
         self._pools: dict[int, ConnectionPool[Connection]] = {}
         self._writers: dict[int, threading.Semaphore] = {}
+        self._spare: dict[int, Connection] = {}
         self._closed = False
+
+    @contextmanager
+    def first(self) -> Iterator[Connection]:
+        """A connection that then becomes the pool's first, since a hook has no time for two."""
+        with ExitStack() as on_failure:
+            yield (connection := on_failure.enter_context(self.connect()))
+            on_failure.pop_all()
+        self._spare[os.getpid()] = connection
 
     def connect(self) -> Connection:
         """Outside the pool, which would hide why the server refuses."""
         try:
-            return psycopg.connect(**self._options)
+            return Connection.connect(**self._options)
         except psycopg.Error as error:
             raise StoreError(explain_refusal(error, self.location)) from None
 
@@ -90,6 +114,7 @@ class Connections:
                 raise Lost from error
             raise
         finally:
+            connection.opening = ()
             if connection.info.transaction_status != TransactionStatus.IDLE:
                 with suppress(psycopg.Error):  # the pool discards what cannot be rolled back
                     connection.rollback()
@@ -120,6 +145,8 @@ class Connections:
 
     def close(self) -> None:
         self._closed = True
+        if spare := self._spare.pop(os.getpid(), None):
+            spare.close()
         if pool := self._pools.get(os.getpid()):
             pool.close()
 
@@ -145,7 +172,15 @@ class Connections:
     def _pool(self) -> ConnectionPool[Connection]:
         """This process's pool. After a fork, the parent's may be neither used nor closed."""
         if os.getpid() not in self._pools:
+            spare = self._spare
+
+            class SpareFirst(Connection):
+                @classmethod
+                def connect(cls, *address: Any, **options: Any) -> Any:
+                    return spare.pop(os.getpid(), None) or Connection.connect(*address, **options)
+
             fresh: ConnectionPool[Connection] = ConnectionPool(
+                connection_class=SpareFirst,
                 kwargs=self._options,
                 min_size=0,
                 max_size=self._size,

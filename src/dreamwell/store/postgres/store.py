@@ -32,7 +32,7 @@ class PostgresStore:
         self._tables = [f'"{address.schema}".{table}' for table in TABLES]
         self._connections = Connections(address, settings)
         self._loading = False
-        with self._connections.explained(), self._connections.connect() as connection:
+        with self._connections.explained(), self._connections.first() as connection:
             search_path = prepare(connection, address)
         self._transactions = Transactions(self._connections, search_path, settings.timeout_secs)
 

@@ -22,6 +22,7 @@ from dreamwell.store.postgres.log import TRIM
 T = TypeVar("T")
 
 _CONFLICTS = (SerializationFailure, DeadlockDetected)
+_BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 _TRIES_BESIDE_OTHERS = 3
 _MOST_LOSSES = 20
 _TRIM_EVERY_SECS = 600
@@ -34,15 +35,18 @@ class Transactions:
         self._trim_at = 0.0
         # Every query has an index. Without statistics, as in a young store, the planner would
         # rather scan, and a scan would also conflict with every other writer.
-        self._settings = f"""SET LOCAL search_path = {search_path};
-            SET LOCAL lock_timeout = {max(round(timeout * 1000), 1)};
-            SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL extra_float_digits = 3"""
+        self._each_setting = (
+            f"SET LOCAL search_path = {search_path}",
+            f"SET LOCAL lock_timeout = {max(round(timeout * 1000), 1)}",
+            "SET LOCAL enable_seqscan = off",
+            "SET LOCAL jit = off",
+            "SET LOCAL extra_float_digits = 3",
+        )
+        self._settings = "; ".join(self._each_setting)
 
     def read(self, work: Callable[[Connection], T]) -> T:
         def attempt(connection: Connection, _conflicts: int) -> T:
-            connection.execute(
-                f"BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY; {self._settings}"
-            )
+            connection.opening = (_BEGIN_READING, *self._each_setting)
             result = work(connection)
             connection.commit()
             return result
