@@ -8,8 +8,9 @@ from dreamwell.text.words import each, groups, listed
 
 def content_terms(text: str) -> set[str]:
     """The search terms of a text, without stop words and chatter."""
-    kept = (piece for piece in text.split() if not _is_chatter_piece(piece))
-    return _terms(tokenise(" ".join(kept))) - _chatter_terms()
+    if not text.isascii():
+        text = " ".join(piece for piece in text.split() if not _is_chatter_piece(piece))
+    return _terms(tokenise(text)) - _chatter_terms()
 
 
 def content_words(words: list[Word]) -> list[Word]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain, filterfalse
 from typing import Any
 
 from dreamwell.processes import ForkSafeLock
@@ -98,10 +99,9 @@ def _main_script(words: Sequence[str]) -> str:
 
 def _votes(words: Sequence[str]) -> Counter[str]:
     by_stop_word = languages_by_stop_word()
-    votes = Counter(name for word in words for name in by_stop_word.get(word, ()))
-    for word in words:
-        if not word.isascii():
-            votes.update(n for n, telling in _TELLING_LETTERS.items() if set(telling) & set(word))
+    votes = Counter(chain.from_iterable(filter(None, map(by_stop_word.get, words))))
+    for word in filterfalse(str.isascii, words):
+        votes.update(n for n, telling in _TELLING_LETTERS.items() if set(telling) & set(word))
     return votes
 
 

@@ -95,11 +95,16 @@ def query_words(tokens: list[Token], language: str | None, stored: Collection[st
     for token in tokens:
         own, _ = _index_terms(token, language)
         if own and own not in words:
-            spellings = [_index_terms(token, each) for each in languages]
-            terms = tuple(dict.fromkeys(term for term, _ in spellings if term))
-            prefix = next((beginnings[-1] for _, beginnings in spellings if beginnings), None)
-            words[own] = Word(token.text, terms, prefix)
+            words[own] = _word(token, languages)
     return [word for word in words.values() if word.terms]
+
+
+@lru_cache(maxsize=16_384)
+def _word(token: Token, languages: tuple[str | None, ...]) -> Word:
+    spellings = [_index_terms(token, each) for each in languages]
+    terms = tuple(dict.fromkeys(term for term, _ in spellings if term))
+    prefix = next((beginnings[-1] for _, beginnings in spellings if beginnings), None)
+    return Word(token.text, terms, prefix)
 
 
 @lru_cache(maxsize=65_536)

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from dreamwell.recall.ordered import starts
-from dreamwell.recall.resident.arrays import Growing
+from dreamwell.recall.resident.arrays import Growing, ranges
 from dreamwell.store.corpus import Array
-from dreamwell.text.characters import digest
+from dreamwell.text.characters import cached_text, digest
 
 _GROWTH = 4
 _LARGEST_MERGE = 4_000_000  # postings; bounds the time and memory of one merge
+_hash_sought = cached_text(digest)
 
 
 class _Segment(NamedTuple):
@@ -62,21 +63,13 @@ class PostingLists:
 
     def find(self, terms: Sequence[str]) -> tuple[Array, Array, Array]:
         """The term's index, the slot and the frequency of each posting of the terms."""
-        runs = []
+        found = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.uint16))]
         for segment, known, begins, ends in self._places(terms):
-            for term, begin, end in zip(
-                known.tolist(), begins.tolist(), ends.tolist(), strict=True
-            ):
-                runs.append((term, segment.slots[begin:end], segment.frequencies[begin:end]))
-        if not runs:
-            return np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.uint16)
-        runs.sort(key=lambda run: run[0])  # long rising runs are what make the later sort cheap
-        indexes, slots, frequencies = zip(*runs, strict=True)
-        return (
-            np.repeat(indexes, [len(each) for each in slots]),
-            np.concatenate(slots, dtype=np.intp),
-            np.concatenate(frequencies),
-        )
+            if len(known):
+                at = ranges(begins, counts := ends - begins)
+                found.append((known.repeat(counts), segment.slots[at], segment.frequencies[at]))
+        indexes, slots, frequencies = map(np.concatenate, zip(*found, strict=True))
+        return indexes, slots, frequencies
 
     def count(self, terms: Sequence[str]) -> Array:
         counts = np.zeros(len(terms), np.int64)
@@ -86,7 +79,7 @@ class PostingLists:
 
     def _places(self, terms: Sequence[str]) -> Iterator[tuple[_Segment, Array, Array, Array]]:
         """Each segment, the indexes of the terms that it has, and where their postings lie."""
-        hashes = np.array([digest(term) for term in terms], np.int64)
+        hashes = np.array(list(map(_hash_sought, terms)), np.int64)
         for segment in self._segments:
             at = segment.terms.searchsorted(hashes)
             known = np.flatnonzero(segment.terms.take(at, mode="clip") == hashes)
