@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import gc
 import os
 import sys
 import time
@@ -40,6 +41,7 @@ def run_if_a_hook(arguments: list[str]) -> None:
             os._exit(0)
     except Exception as error:  # noqa: BLE001  (the long way logs it, and still answers)
         fault = error
+    gc.disable()  # the process ends within seconds, and one collection costs a twentieth of it
     from dreamwell.hooks.process import run_hook
 
     run_hook(flags, event.read, fault=fault)
