@@ -7,7 +7,9 @@ The README's picture is `memory-light.png`.
 
 import argparse
 import json
+import os
 import random
+import sys
 import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -16,7 +18,11 @@ from running import browser, server
 
 from dreamwell import Dreamwell
 
-SHOP = "project:shop"
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from stories import THREE_WEEKS, play, project_in
+from support import MODEL_CACHE, Clock
+
+SHOP = "the project"
 NOTES = json.loads(Path(__file__).with_name("context_prompts.json").read_bytes())["notes"]
 LATER = [
     (70, "The user prefers short answers, with the code first.", "global"),
@@ -45,31 +51,40 @@ SCREENS = {
     "dark": {"viewport": {"width": 1280, "height": 800}, "color_scheme": "dark"},
     "phone": {"viewport": {"width": 375, "height": 760}, "is_mobile": True, "has_touch": True},
 }
+SCREENS["phone-dark"] = SCREENS["phone"] | {"color_scheme": "dark"}
 
 
-def fill(well):
+def fill(well, clock, folder):
     now, chance = datetime.now(UTC), random.Random(0)
+    story = json.loads(THREE_WEEKS.read_bytes())
+    clock.now = now - timedelta(days=story[0]["days_ago"] + 1)
+    play(well, clock, folder, story)
+    shop = well.project_scopes(project_in(folder, "shop"))[0]
     for key, text in NOTES.items():
         at = now - timedelta(days=150 * chance.random() ** 1.5)
-        well.remember(text, scope=SHOP, tags=[key], created_at=at, pinned=key == "deploy")
+        well.remember(text, scope=shop, tags=[key], created_at=at, pinned=key == "deploy")
     for days, text, scope in LATER:
-        well.remember(text, scope=scope, created_at=now - timedelta(days))
+        well.remember(text, scope=shop if scope == SHOP else scope, created_at=now - timedelta(days))
     at = now - timedelta(days=6)
     messages = [{"role": role, "content": text, "created_at": at} for role, text in TALK]
-    turns = well.remember_messages(messages, scope=SHOP, session="checkout outage")
+    turns = well.remember_messages(messages, scope=shop, session="checkout outage")
     helpful = [next(well.list(tags=tag)).id for tag in ("migrations", "staging")]
     well.used([turns[2].id, *helpful], session="release")
     for task, strategy, successes, failures in LESSONS:
         for outcome in ["success"] * successes + ["failure"] * failures:
-            well.learn(task, strategy, outcome, scope=SHOP)
+            well.learn(task, strategy, outcome, scope=shop)
     well.dream()
+    well.revise(helpful, add_tags="release")
+    well.revise(helpful[0], text=f"{well.get(helpful[0]).text} Ask the on-call engineer first.")
+    (folder / "synced").mkdir()
+    well.replicate(folder / "synced")
     return turns[2].id
 
 
 def photograph(page, link, turn, shoot):
-    def visit(place, name):
+    def visit(place, name, **options):
         page.goto(f"{link.partition('#')[0]}#/{place}")
-        shoot(name)
+        shoot(name, **options)
 
     visit("memories", "sign-in")
     page.goto(link)
@@ -82,17 +97,29 @@ def photograph(page, link, turn, shoot):
         page.get_by_role("button", name="Edit").click()
         shoot("edit")
         page.keyboard.press("Escape")
+        visit("memories?tag=release", "tagged")
+        page.get_by_label("Select all shown").click()
+        shoot("selection")
+        page.get_by_role("link", name="on-call engineer first").click()
+        page.get_by_label("History").scroll_into_view_if_needed()
+        shoot("history")
+    visit("sessions", "sessions")
+    if turn:
+        page.locator("main .words").nth(3).click()
+        shoot("session", whole=True)
+    visit("agents", "agents")
+    page.get_by_label("Prompt", exact=True).fill("Install lodash, then deploy to production")
+    shoot("prompt", whole=True)
     visit("review", "review")
     if turn:
-        page.locator(".dream summary").first.click()
-        page.locator(".changes li").nth(3).scroll_into_view_if_needed()
-        shoot("dream")
+        page.locator(".done summary").first.click()
+        shoot("dream", whole=True)
     visit("topics", "topics")
     if turn:
         page.locator(".subtopics a").first.click()
         shoot("topic")
-    for view in ("lessons", "overview"):
-        visit(view, view)
+    visit("lessons", "lessons")
+    visit("overview", "overview", whole=True)
 
 
 def main():
@@ -101,22 +128,25 @@ def main():
     parser.add_argument("--model", default="minilm")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, browser() as chromium:
-        with Dreamwell(f"{folder}/memory.db", model=arguments.model, config={}) as well:
-            turn = fill(well)
+        os.environ |= {"HOME": folder, "DREAMWELL_MODEL_CACHE": MODEL_CACHE}
+        Path(folder, ".claude").mkdir()
+        db, clock = f"{folder}/memory.db", Clock()
+        with Dreamwell(db, model=arguments.model, config={}, clock=clock) as well:
+            turn = fill(well, clock, Path(folder))
 
         def session(address, label, screen, turn):
             page = chromium.new_page(**screen)
             page.on("pageerror", print)
 
-            def shoot(name):
+            def shoot(name, whole=False):
                 page.mouse.move(0, 0)
                 page.wait_for_timeout(700)
                 page.locator('[aria-busy="true"]').first.wait_for(state="detached")
-                page.screenshot(path=arguments.folder / f"{name}-{label}.png")
+                page.screenshot(path=arguments.folder / f"{name}-{label}.png", full_page=whole)
 
             photograph(page, address["link"], turn, shoot)
 
-        with server(f"{folder}/memory.db", arguments.model) as address:
+        with server(db, arguments.model) as address:
             for label, screen in SCREENS.items():
                 session(address, label, screen, turn)
         with server(f"{folder}/empty.db", "none") as address:

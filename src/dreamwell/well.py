@@ -12,7 +12,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeGuard, Unpack, cast, overload
@@ -25,7 +25,7 @@ from dreamwell.errors import AccessDenied, InvalidInput, log
 from dreamwell.files import AnyPath, path_of, path_or_stream
 from dreamwell.filters import Filters, MemoryFilters, as_of, filter_of, scopes_of, scopes_under
 from dreamwell.model_choice import Models, chosen_model
-from dreamwell.records import Counts, Hit, Memory, Recall, Version, to_json
+from dreamwell.records import Counts, Hit, Memory, Recall, TypeName, Version, to_json
 from dreamwell.remote.forwarding import forwarding, is_server_address
 from dreamwell.settings import Config, Settings, load_settings, store_address, with_llm
 from dreamwell.store import open_store
@@ -299,6 +299,44 @@ class Dreamwell:
 
         return restore(self._engine, id)
 
+    def revise(
+        self,
+        ids: str | Iterable[str],
+        *,
+        text: str | None = None,
+        strategy: str | None = None,
+        type: TypeName | None = None,
+        scope: str | None = None,
+        tags: Iterable[str] | None = None,
+        add_tags: str | Iterable[str] = (),
+        remove_tags: str | Iterable[str] = (),
+        importance: float | None = None,
+        pinned: bool | None = None,
+        state: Literal["live", "forgotten"] | None = None,
+        outcome: str | None = None,
+        expected: Mapping[str, Any] | None = None,
+    ) -> results.Action:
+        """Change memories as their owner: it counts as no use, and `undo` takes it back.
+
+        `strategy` rewords a lesson, and `outcome` counts one more try of it. `expected` has fields
+        as they were last seen, such as {"text": …}; a memory that differs raises InvalidInput.
+        """
+        from dreamwell.write.revise import Wish, revise
+
+        fields: dict[str, Any] = {"text": text, "type": type, "scope": scope, "tags": tags}
+        fields |= {"importance": importance, "pinned": pinned}
+        added, removed = (checks.check_names("tag", each) for each in (add_tags, remove_tags))
+        wish = Wish(fields, strategy, added, removed, state, outcome, expected or {})
+        return revise(self._engine, checks.check_names("id", ids), wish)
+
+    def actions(
+        self, *, scope: str | Iterable[str] | None = None, limit: int = 20
+    ) -> builtins.list[results.Action]:
+        """What `revise` and `resolve` have done in the last 90 days, the latest first."""
+        from dreamwell.write.actions import actions
+
+        return actions(self._engine, scopes_of(self._engine, scope), _limit(limit))
+
     def erase(
         self,
         id: str | Iterable[str] | None = None,
@@ -445,6 +483,8 @@ class Dreamwell:
         """Other memories on the same matter, which this one may have made outdated."""
         from dreamwell.context.relevant import similar
 
+        if not isinstance(memory, Memory):
+            raise InvalidInput(f"Give a Memory, as `get` returns, not {checks.safe_repr(memory)}.")
         return similar(self._engine, memory, scopes_of(self._engine, scope), _limit(limit))
 
     def closeness(self, hits: Iterable[Hit]) -> builtins.list[float | None]:
@@ -466,6 +506,12 @@ class Dreamwell:
         from dreamwell.write.lifecycle import sources
 
         return sources(self._engine, id)
+
+    def standing(self, id: str) -> results.Standing:
+        """The later word on a memory, and whether that outdates it, as a hit would have them."""
+        from dreamwell.recall.browse import standing_of
+
+        return standing_of(self._engine, id)
 
     def scopes(self) -> dict[str, int]:
         """Each scope with its number of live memories."""
@@ -566,13 +612,34 @@ class Dreamwell:
         return self._engine.store.read(lambda reader: rules_in(reader, scopes, now))
 
     def sessions(
-        self, *, scope: str | Iterable[str] | None = None, limit: int = 20
+        self,
+        *,
+        scope: str | Iterable[str] | None = None,
+        session: str | None = None,
+        limit: int = 20,
     ) -> builtins.list[results.Session]:
         """Past sessions, the latest first: what was asked, how it ended, and the files changed."""
         from dreamwell.agents.sessions import sessions
 
         most = checks.check_count("limit", limit, 1)
-        return sessions(self._engine, scopes_of(self._engine, scope), most)
+        only = None if session is None else checks.check_name("session", session)
+        return sessions(self._engine, scopes_of(self._engine, scope), most, only)
+
+    def project(self, scope: str) -> results.Project:
+        """Where a scope's repository lies on this machine, and what of it the team has."""
+        from dreamwell.agents.projects import folders_of
+        from dreamwell.replicate.team.ties import shared_ids
+
+        checks.check_name("scope", scope)
+        read = self._engine.store.read
+        return read(lambda r: results.Project(folders_of(r, scope), shared_ids(r, scope)))
+
+    def clients(self) -> builtins.list[results.ClientStatus]:
+        """The coding clients on this machine, and how each is set up."""
+        from dreamwell.agents.setup import client_statuses
+
+        self._engine.require_whole_store("Looking at this machine's clients")
+        return [*client_statuses(self.location, Path.cwd())]
 
     def project_scopes(self, folder: AnyPath | None = None) -> tuple[str, ...]:
         """What an agent in a folder reads: its project's scope, where it writes, and `global`."""
@@ -686,14 +753,17 @@ class Dreamwell:
         scopes = scopes_of(self._engine, scope)
         return dream(self._engine, scopes, dry_run=checks.check_flag("dry_run", dry_run))
 
-    def undo(self, dream_id: str | None = None) -> results.Report:
+    def undo(
+        self, dream_id: str | None = None, *, scope: str | Iterable[str] | None = None
+    ) -> results.Report:
         """Reverse a dream or an extraction, by default the latest. What it did is not done again.
 
-        Given the id of a conflict that was resolved, it opens that conflict again.
+        Given the id of an action, it takes that back, and a resolved conflict is open again.
+        `scope` leaves what was done in other scopes standing.
         """
         from dreamwell.dream.undo import undo
 
-        return undo(self._engine, dream_id)
+        return undo(self._engine, dream_id, scopes_of(self._engine, scope))
 
     def dreams(
         self, *, scope: str | Iterable[str] | None = None, limit: int = 20
@@ -966,11 +1036,13 @@ class Dreamwell:
             raise AccessDenied("That counts the whole store; ask outside the scoped view.")
         return self._engine.shared(Activity).counts()
 
-    def growth(self, *, scope: str | Iterable[str] | None = None) -> dict[str, int]:
-        """How many of the live memories date from each day, in UTC."""
+    def growth(
+        self, *, scope: str | Iterable[str] | None = None, local: bool = False
+    ) -> dict[str, int]:
+        """How many of the live memories date from each day: in UTC, or with `local` in `zone`."""
         from dreamwell.maintenance.stats import growth
 
-        return growth(self._engine, scopes_of(self._engine, scope))
+        return growth(self._engine, scopes_of(self._engine, scope), self.zone if local else UTC)
 
     def doctor(self, *, repair: bool = False) -> results.Diagnosis:
         """Check the store and its indexes. `repair` rebuilds what can be made from the memories."""

@@ -11,7 +11,7 @@ from dreamwell.engine import Engine
 from dreamwell.ids import new_id
 from dreamwell.learn.confidence import lesson_of
 from dreamwell.lesson_records import FIX, Outcome, strategy_of, strings_in, tally_of, with_tally
-from dreamwell.records import TEAM, Memory, to_json
+from dreamwell.records import GLOBAL, TEAM, Memory, to_json
 from dreamwell.results import Lesson
 from dreamwell.store import ledger
 from dreamwell.store.filters import Filter, Scopes, labels_of
@@ -55,7 +55,8 @@ def count_repair(
 ) -> None:
     """Count it toward its fix, which a success founds. `told` is the turn that explains it."""
     keys = [_key(repair._replace(changes=(each,), ran=())) for each in repair.changes]
-    names = [(scope, key) for key in (*keys, _key(repair))]
+    # Its owner may have made a fix global.
+    names = [(home, key) for home in (scope, GLOBAL) for key in (*keys, _key(repair))]
     edits.flush()
     known = edits.writer.by_key(names)
     # A known fix that came with other changes gets the credit.

@@ -74,6 +74,13 @@ def _within_view(engine: Engine, names: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in (own, GLOBAL) if name in allowed))
 
 
+def folders_of(reader: Reader, scope: str) -> list[str]:
+    """The clones on this machine that are known to have the scope, and are still there."""
+    projects = Projects(reader)
+    paths = {each.path for each in projects.clones.values() if projects.now(each.scope) == scope}
+    return sorted(path for path in paths if Path(path, ".git").exists())
+
+
 def twins(engine: Engine, folder: Path) -> list[tuple[str, str]]:
     """Pairs of scopes with memories of one repository: a clone's own, and that of its remote."""
 

@@ -73,10 +73,10 @@ def left_to_do(text: str) -> str | None:
     return passage(re.sub(r"\n\n+", " • ", rest.strip()), "", _LONGEST_LEFT)
 
 
-def sessions(engine: Engine, scopes: Scopes, limit: int) -> list[Session]:
+def sessions(engine: Engine, scopes: Scopes, limit: int, only: str | None) -> list[Session]:
     """The latest first. A session that no client logged is told from its turns alone."""
     latest: dict[tuple[str, str], Memory] = {}
-    for turn in engine.memories(Filter(scopes, ("conversation",)), "newest"):
+    for turn in engine.memories(Filter(scopes, ("conversation",), session=only), "newest"):
         if turn.session and (turn.scope, turn.session) not in latest:
             if len(latest) == limit:
                 break

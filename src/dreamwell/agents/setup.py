@@ -15,6 +15,7 @@ from dreamwell.agents.setup_edits import Edit, server_in
 from dreamwell.errors import InvalidInput
 from dreamwell.files import is_the_store, replacing
 from dreamwell.formats.text_files import TextFile, lines_of, read_text_file
+from dreamwell.results import ClientStatus
 from dreamwell.settings import is_file_address
 
 
@@ -78,17 +79,21 @@ def wired_command(client: Client, project: Path | None) -> list[str] | None:
     return [str(word) for word in words[: words.index("mcp")]] if "mcp" in words[1:] else None
 
 
-def wiring_notices(store: str, folder: Path) -> Iterator[str]:
-    """For `doctor`: what is amiss in each client that has been set up, for the user or here."""
+def client_statuses(store: str, folder: Path) -> Iterator[ClientStatus]:
+    """Each client that is installed, or has been set up for the user or for the folder."""
     for client in all_clients():
+        wired, problems = False, list[str]()
         for project in (None, folder):
             if project and client.server_file(project) == client.server_file(None):
                 continue
             try:
                 if command := wired_command(client, project):
-                    yield from _faults(client, Wiring(command, project), store)
+                    wired = True
+                    problems += _faults(client, Wiring(command, project), store)
             except InvalidInput as error:
-                yield f"{client.title} could not be checked. {error}"
+                problems.append(f"{client.title} could not be checked. {error}")
+        if wired or problems or client.is_installed():
+            yield ClientStatus(client.name, client.title, wired, problems)
 
 
 def _faults(client: Client, wiring: Wiring, store: str) -> Iterator[str]:

@@ -20,6 +20,7 @@ from dreamwell.text.failures import is_failed_test
 from dreamwell.text.shell import compact
 
 _BEFORE, _AFTER = "tool call", "failure"
+_HANDOFF = "it tells where an earlier session left off"
 _ADVICE_TOKENS = 400
 _MOST_REMINDERS = 3
 _FIX_CHARACTERS = 400
@@ -130,6 +131,7 @@ class _Teller:
             line, turns = each.line(self._engine.zone), dict.fromkeys(each.turns.values())
             if line not in page.text:
                 page.add_line(line, *(turns if each.in_full else ()))
+                self._composer.reasons |= {turn.id: _HANDOFF for turn in turns}
         return bool(past)
 
     def brief_rules(self) -> None:
@@ -147,7 +149,8 @@ class _Teller:
     def warn(self, command: str, occasion: str) -> None:
         for record, fix in doomed(self._engine, self._scopes, command) if self._has_fixes else ():
             if self._is_news(fix.memory, occasion):
-                self._composer.teach(*fix, fix.line(self._engine.zone, f"since {record}"))
+                line = fix.line(self._engine.zone, f"since {record}")
+                self._composer.teach(*fix, line, "the command has nearly always failed here")
                 self.remind(fix.lesson.steps, (), occasion)
                 return
 
@@ -161,7 +164,7 @@ class _Teller:
         for fix in safe[:2] if safe and self._is_news(safe[0].memory, occasion) else ():
             line = fix.line(self._engine.zone)
             if not given or len(page.text) + len(line) < _FIX_CHARACTERS:
-                self._composer.teach(*fix, line)
+                self._composer.teach(*fix, line, "it got past this error before")
                 given.append(fix)
         for fix in [*given, *(fix for fix in fixes if fix.is_risky)]:
             self.remind(fix.lesson.steps, files_of(fix.memory), occasion)

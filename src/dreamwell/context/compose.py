@@ -29,6 +29,8 @@ from dreamwell.topics.read import root_index
 
 _MOST_LESSONS = 3
 _FEWEST_BRIEFED, _MOST_BRIEFED = 50, 1000
+_LIKE_TASK = "it was learnt on a like task"
+_LATER = "it is the later word on another note"
 _SHORT_NOTE = 20  # tokens, with its date and id
 
 
@@ -65,6 +67,8 @@ class Composer:
             self.seen = Session(
                 engine, where.scopes, check_name("session", session), restart=restart
             )
+        self.reasons: dict[str, str] = {}
+        """Why each memory was given, by its id."""
         self._taught: dict[Memory, Lesson] = {}
         self._candidates: list[Candidate] = []
         self._notices: list[str] = []
@@ -124,7 +128,9 @@ class Composer:
         self._notices += found.notices
         for stored, lesson in found.lessons:
             if not self.has_seen(stored):
-                self.teach(stored, lesson, lesson_note(lesson, stored, self.engine.zone))
+                self.teach(
+                    stored, lesson, lesson_note(lesson, stored, self.engine.zone), _LIKE_TASK
+                )
         most = self.page.notes + rules.proactive_recall_limit
         for hit in self._news(found.hits):
             if self.page.notes < most:
@@ -133,11 +139,11 @@ class Composer:
                 self._hold_back(hit, "there are enough notes")
         self._candidates += found.held_back
 
-    def teach(self, stored: Memory, lesson: Lesson, line: str) -> bool:
+    def teach(self, stored: Memory, lesson: Lesson, line: str, reason: str) -> bool:
         """Add the line of a lesson, if it fits."""
         if stored in self._taught or not self.page.add_line(line):
             return False
-        self._taught[stored] = lesson
+        self._taught[stored], self.reasons[stored.id] = lesson, reason
         return True
 
     def finish(self, occasion: str, *, explain: bool = False) -> Context:
@@ -145,7 +151,8 @@ class Composer:
         memories = self.page.memories
         if self.seen and not explain:
             try:
-                self.seen.record(occasion, [*self._taught, *memories])
+                given = (*self._taught, *memories)
+                self.seen.record(occasion, {m: self.reasons.get(m.id, _LATER) for m in given})
             except StoreError as error:
                 self._notices.append(f"These notes may be shown again. {error}")
         candidates = self._candidates if explain else []
@@ -156,6 +163,9 @@ class Composer:
         parts = _parts(hit)
         known = all(map(self.page.knows, parts))
         given = self.page.add(hit, query, parts)
+        if given:
+            chance = f" (relevance {hit.relevance:.2f})" if query else ""
+            self.reasons |= {part.id: reason + chance for part in parts}
         reason = reason if given else "it is said already" if known else "the budget is spent"
         relevance = hit.relevance if query else None
         self._candidates.append(Candidate(hit.memory, relevance, given, reason))

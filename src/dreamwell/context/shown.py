@@ -1,7 +1,7 @@
 """What each session has been shown. It is kept apart from use: showing strengthens nothing."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import datetime
 
 from dreamwell.engine import Engine
@@ -11,6 +11,7 @@ from dreamwell.results import Showing
 from dreamwell.store import ledger
 from dreamwell.store.filters import Scopes
 from dreamwell.store.ledger import LedgerEntry
+from dreamwell.store.protocol import Reader, Revision
 from dreamwell.text.characters import digest
 
 _RESTART = "restart"
@@ -36,7 +37,7 @@ class Session:
         self._unsaved: list[LedgerEntry] = []
         if restart:
             scope = scopes[0] if scopes else engine.default_scope
-            self._unsaved.append(self._entry(scope, new_id(), _RESTART, []))
+            self._unsaved.append(self._entry(scope, new_id(), _RESTART, {}))
         entries = engine.store.read(lambda r: r.ledger(ledger.SHOWN, scopes, prefix=self._prefix))
         unwritten = list(engine.shared(_Unwritten))  # a copy, since other threads add to it
         entries += [
@@ -62,23 +63,29 @@ class Session:
         shown: bool = self._versions.get(memory.id) == to_json(memory.updated_at)
         return shown or own == "session" or (own == "conversation" and recent)
 
-    def record(self, occasion: str, memories: Sequence[Memory]) -> None:
+    def record(self, occasion: str, reasons: Mapping[Memory, str]) -> None:
+        """`reasons` has each memory that was given. A reason quotes nothing."""
         serial = new_id()
         entries = self._unsaved + [
-            self._entry(scope, serial, occasion, [m for m in memories if m.scope == scope])
-            for scope in {memory.scope for memory in memories}
+            self._entry(
+                scope, serial, occasion, {m: reasons[m] for m in reasons if m.scope == scope}
+            )
+            for scope in {memory.scope for memory in reasons}
         ]
         if self._engine.read_only:
             self._engine.shared(_Unwritten).extend(entries)
         elif entries:
             self._engine.store.write(lambda writer: writer.put_ledger(entries), durable=False)
 
-    def _entry(self, scope: str, serial: str, occasion: str, shown: list[Memory]) -> LedgerEntry:
+    def _entry(
+        self, scope: str, serial: str, occasion: str, shown: Mapping[Memory, str]
+    ) -> LedgerEntry:
         value = {
             "session": self._name,
             "at": to_json(self._engine.now()),
             "occasion": occasion,
             "versions": {memory.id: to_json(memory.updated_at) for memory in shown},
+            "reasons": {memory.id: reason for memory, reason in shown.items()},
         }
         return LedgerEntry(ledger.SHOWN, scope, self._prefix + serial, value)
 
@@ -92,17 +99,36 @@ def showings(engine: Engine, scopes: Scopes, session: str | None, limit: int) ->
         if entry.value["versions"]:
             parts.setdefault(entry.key.split()[1], []).append(entry)
     latest = [parts[serial] for serial in sorted(parts)[-limit:]]
-    ids = [[id for entry in each for id in entry.value["versions"]] for each in latest]
-    found = engine.store.read(lambda reader: reader.get([id for each in ids for id in each]))
-    return [
-        Showing(
-            datetime.fromisoformat(first.value["at"]),
-            first.value["session"],
-            first.value["occasion"],
-            [found[id] for id in shown if id in found],
-        )
-        for (first, *_), shown in zip(latest, ids, strict=True)
-    ]
+    ids = list({id for each in latest for entry in each for id in entry.value["versions"]})
+
+    def read(reader: Reader) -> list[Showing]:
+        found = reader.get(ids)
+        history = reader.revisions(list(found))
+        return [_showing(each, found, history) for each in latest]
+
+    return engine.store.read(read)
+
+
+def _showing(
+    parts: list[LedgerEntry], found: dict[str, Memory], history: dict[str, list[Revision]]
+) -> Showing:
+    first = parts[0].value
+    versions = {id: at for p in parts for id, at in p.value["versions"].items() if id in found}
+    reasons = {id: why for part in parts for id, why in part.value.get("reasons", {}).items()}
+    then = {
+        id: each.before.text
+        for id, at in versions.items()
+        for each in history.get(id, ())
+        if to_json(each.before.updated_at) == at != to_json(found[id].updated_at)
+    }
+    return Showing(
+        datetime.fromisoformat(first["at"]),
+        first["session"],
+        first["occasion"],
+        [found[id] for id in versions],
+        {id: why for id, why in reasons.items() if id in found},
+        {id: text for id, text in then.items() if text != found[id].text},
+    )
 
 
 def _prefix(session: str) -> str:

@@ -9,6 +9,7 @@ from dreamwell.store import ledger
 from dreamwell.store.filters import Scopes
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.protocol import Reader
+from dreamwell.write.actions import Step, mark_undone, record
 from dreamwell.write.edits import Edits, edit
 
 CHOICES = ("newer", "older", "both")
@@ -26,6 +27,13 @@ def conflicts(engine: Engine, scopes: Scopes) -> list[Conflict]:
 def resolve(engine: Engine, id: str, keep: str) -> Conflict:
     check_name("conflict id", id)
     check_choice("side to keep", keep, CHOICES)
+
+    def recorded(edits: Edits) -> Conflict:
+        conflict = settle(edits)
+        sides = (conflict.older, conflict.newer)[:: 1 if keep == "older" else -1]
+        steps = [Step(memory) for memory in {side.id: side for side in sides}.values()]
+        record(edits, id, f"kept {keep}", steps)
+        return conflict
 
     def settle(edits: Edits) -> Conflict:
         entries = edits.writer.ledger(ledger.CONFLICT, keys=[id])
@@ -45,11 +53,16 @@ def resolve(engine: Engine, id: str, keep: str) -> Conflict:
             newer = edits.change(newer, "replaced", state="superseded", replaced_by=older.id)
         return Conflict(id, older, newer, found[0].reason)
 
-    return edit(engine, settle)
+    return edit(engine, recorded)
 
 
 def reopen(engine: Engine, id: str) -> Report | None:
     """Undo `resolve`. None if no resolved conflict has that id."""
+
+    def recorded(edits: Edits) -> Report | None:
+        if report := work(edits):
+            mark_undone(edits, id)
+        return report
 
     def work(edits: Edits) -> Report | None:
         if not (entries := edits.writer.ledger(ledger.RESOLVED, keys=[id])):
@@ -65,7 +78,7 @@ def reopen(engine: Engine, id: str) -> Report | None:
         change = Change("linked", older.id, older.scope, reason, newer.id)
         return Report(id, edits.now, [change], {"linked": 1}, undone=True)
 
-    return edit(engine, work)
+    return edit(engine, recorded)
 
 
 def _open(reader: Reader, entries: list[LedgerEntry]) -> list[Conflict]:

@@ -16,6 +16,8 @@ from dreamwell.store.filters import Scopes
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.protocol import Writer
 
+_BY_THE_LLM = ("extracted", "replaced")
+
 
 def counts_of(changes: Iterable[Change]) -> dict[str, int]:
     return dict(Counter(change.action for change in changes))
@@ -71,14 +73,15 @@ def dreams(engine: Engine, scopes: Scopes) -> list[Dream]:
             datetime.fromisoformat(parts[0]["at"]),
             dict(sum((Counter(part["counts"]) for part in parts), Counter[str]())),
             all(part["undone"] for part in parts),
+            any(name in part["counts"] for part in parts for name in _BY_THE_LLM),
         )
         for id, parts in sorted(heads.items(), reverse=True)
     ]
 
 
-def dream_named(engine: Engine, id: str) -> Dream:
+def dream_named(engine: Engine, id: str, scopes: Scopes = None) -> Dream:
     check_name("dream id", id)
-    for dream in dreams(engine, engine.scopes):
+    for dream in dreams(engine, scopes or engine.scopes):
         if dream.id == id:
             return dream
     raise NotFound(f"No dream {id!r} has changed anything; `dreams` lists those that have.")

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from dreamwell.checks import check_name
 from dreamwell.dream import journal
 from dreamwell.dream.apply import lease_on, set_fields
 from dreamwell.dream.conflicts import reopen
@@ -12,20 +13,24 @@ from dreamwell.errors import InvalidInput, NotFound
 from dreamwell.records import Memory, merged_ids
 from dreamwell.results import Change, Dream, Report
 from dreamwell.store import ledger
+from dreamwell.store.filters import Scopes
 from dreamwell.store.lease import Lease
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.topics.build import update_topics
+from dreamwell.write.actions import take_back
 from dreamwell.write.edits import Edits, edit
 
 # Later use moves these, which is no reason to keep a merge.
 _USAGE = ("access_count", "accessed_at", "updated_at")
 
 
-def undo(engine: Engine, dream_id: str | None) -> Report:
-    if isinstance(dream_id, str) and (reopened := reopen(engine, dream_id)):
-        return reopened
-    dream = _chosen(engine, dream_id)
-    heads = engine.store.read(lambda reader: reader.ledger(ledger.DREAM, keys=[dream.id]))
+def undo(engine: Engine, dream_id: str | None, scopes: Scopes) -> Report:
+    if dream_id is not None:
+        check_name("dream id", dream_id)
+        if report := reopen(engine, dream_id) or take_back(engine, dream_id, scopes):
+            return report
+    dream = _chosen(engine, dream_id, scopes)
+    heads = engine.store.read(lambda reader: reader.ledger(ledger.DREAM, scopes, keys=[dream.id]))
     outcomes: list[tuple[Step, bool]] = []
     for head in (each for each in heads if not each.value["undone"]):
         lease = lease_on(head.scope)
@@ -38,12 +43,12 @@ def undo(engine: Engine, dream_id: str | None) -> Report:
     return Report(dream.id, dream.at, changes, journal.counts_of(changes), skipped, undone=True)
 
 
-def _chosen(engine: Engine, dream_id: str | None) -> Dream:
+def _chosen(engine: Engine, dream_id: str | None, scopes: Scopes) -> Dream:
     if dream_id is None:
-        if standing := [each for each in journal.dreams(engine, None) if not each.undone]:
+        if standing := [each for each in journal.dreams(engine, scopes) if not each.undone]:
             return standing[0]
         raise NotFound("There is no dream to undo; `dreams` lists those that changed something.")
-    if (dream := journal.dream_named(engine, dream_id)).undone:
+    if (dream := journal.dream_named(engine, dream_id, scopes)).undone:
         raise InvalidInput(f"The dream {dream_id} is already undone; `dreams` lists the others.")
     return dream
 

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
@@ -21,6 +21,7 @@ from dreamwell.index_folder import IndexFolder
 from dreamwell.processes import absolute, environment
 from dreamwell.project import branch_of, path_in_project, working_tree
 from dreamwell.remote.forwarding import is_server_address
+from dreamwell.results import Context
 from dreamwell.settings import (
     Settings,
     config_path,
@@ -163,31 +164,42 @@ def add_context(store: StoreFlags, client: Client, event: Event, deadline: float
     """The briefing, or the notes for a prompt. Empty if there is nothing to say."""
     prompt = event.prompt if event.moment is Moment.PROMPT else None
     settings = store.settings
-    budget = settings.context.prompt_token_budget
-    if prompt is None:
-        budget = settings.consolidation.hot_token_budget
     is_heard = client.shows_messages and event.moment is not Moment.SUBAGENT
     with store.to_read(store.model if prompt else "none", _time_until(deadline)) as well:
-        context = well.context(
+        context = notes_for(
+            well,
             prompt,
-            scope=well.project_scopes(event.folder),
+            well.project_scopes(event.folder),
+            event.folder,
             session=event.session,
-            budget=max(min(budget, _MOST_TOKENS) - files.ROOM, min(budget, files.ROOM)),
-            branch=branch_of(event.folder),
             handoff=event.moment is not Moment.SUBAGENT,
             known=_loaded_texts(client, event),
             restart=event.is_restart,
             timeout=max(deadline - _TIME_TO_REPLY - time.monotonic(), 0),
         )
         messages = well.announcements() if is_heard else []
-    if settings.agents.files:
-        context = files.with_gone_files(context, working_tree(event.folder) or event.folder)
     for notice in context.notices:
         log_hook_notice(notice)
     if context and is_heard and settings.context.announce:
         notes = counted(len(context.memories) + len(context.lessons), "note")
         messages.append(f"Dreamwell added {notes}; `dreamwell shown` lists them.")
     return client.reply(event, context.text, " ".join(messages))
+
+
+def notes_for(
+    well: Dreamwell, prompt: str | None, scopes: Sequence[str], folder: Path | None, **options: Any
+) -> Context:
+    """`context`, as a hook in the folder asks for it. The page's preview comes here too."""
+    settings = well.settings
+    budget = settings.context.prompt_token_budget
+    if prompt is None:
+        budget = settings.consolidation.hot_token_budget
+    budget = max(min(budget, _MOST_TOKENS) - files.ROOM, min(budget, files.ROOM))
+    branch = branch_of(folder) if folder else None
+    context = well.context(prompt, scope=scopes, budget=budget, branch=branch, **options)
+    if folder and settings.agents.files:
+        return files.with_gone_files(context, working_tree(folder) or folder)
+    return context
 
 
 def advise(hook: Hook, deadline: float) -> Fields:

@@ -65,10 +65,11 @@ def _ranked(engine: Engine, task: str, found: Sequence[Match]) -> list[Lesson]:
     def fit(match: Match) -> float:
         return fits[match.lesson.id]
 
-    groups = []
+    groups, others_of = [], {}
     for closest, *others in _by_strategy(
         engine, task, [m for m in found if fit(m) >= _LEAST_SHOWN]
     ):
+        others_of[closest.lesson.id] = [each.lesson.id for each in others]
         alike = [each for each in others if fit(each) >= _LEAST_POOLED * fit(closest)]
         groups.append((closest, pooled([tally_of(each.lesson) for each in (closest, *alike)])))
 
@@ -84,6 +85,7 @@ def _ranked(engine: Engine, task: str, found: Sequence[Match]) -> list[Lesson]:
         strength = 1 - lesson.confidence if lesson.warning else lesson.confidence
         never_worked = tally.failures > 0 and not tally.worth and not lesson.warning
         order = (lesson.warning, never_worked, -strength * fit(match) ** 3, -match.relevance)
+        lesson = replace(lesson, stands_for=others_of[lesson.id])
         scored.append((order, replace(lesson, relevance=round(match.relevance, 4))))
     return [lesson for _, lesson in sorted(scored, key=lambda each: each[0])]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dreamwell.agents.hook_log import recent_hook_errors
 from dreamwell.agents.projects import twins
-from dreamwell.agents.setup import wiring_notices
+from dreamwell.agents.setup import client_statuses
 from dreamwell.engine import Engine
 from dreamwell.errors import ModelError
 from dreamwell.maintenance import backups
@@ -39,7 +39,8 @@ def doctor(engine: Engine, *, repair: bool) -> Diagnosis:
         diagnosis.notices += _file_notices(file, damaged=bool(diagnosis.problems))
     if diagnosis.ok and engine.scopes is None:
         diagnosis.notices += _twin_notices(engine) + replica_notices(engine)
-        diagnosis.notices += wiring_notices(engine.store.location, Path.cwd())
+        clients = client_statuses(engine.store.location, Path.cwd())
+        diagnosis.notices += [problem for client in clients for problem in client.problems]
     diagnosis.notices += recent_hook_errors()
     return diagnosis
 

@@ -1,6 +1,7 @@
 """What a store holds."""
 
 from collections import Counter
+from datetime import tzinfo
 from typing import Any
 
 from dreamwell.engine import Engine
@@ -9,6 +10,7 @@ from dreamwell.extract.usage import tokens_by_day
 from dreamwell.records import STATES
 from dreamwell.store.filters import Filter, Scopes
 from dreamwell.store.protocol import Reader
+from dreamwell.text.dates import from_microseconds
 
 
 def scope_counts(engine: Engine) -> dict[str, int]:
@@ -28,6 +30,8 @@ def stats(engine: Engine, scopes: Scopes) -> dict[str, Any]:
         groups = reader.count(live, ["scope", "type", "tier"])
         states = reader.count(Filter(scopes, states=STATES), ["state"])
         by_scope, by_type, by_tier = (_summed(groups, axis) for axis in range(3))
+        vectors = {name: reader.count_vectors(name, scopes) for name in reader.models()}
+        embeddable = reader.corpus(scopes, None).totals().embeddable if model else 0
         return {
             "memories": sum(groups.values()),
             "expired": states.get(("live",), 0) - sum(groups.values()),
@@ -37,7 +41,8 @@ def stats(engine: Engine, scopes: Scopes) -> dict[str, Any]:
             "types": by_type,
             "tiers": by_tier,
             "model": model.name if model else "none",
-            "vectors": {name: reader.count_vectors(name, scopes) for name in reader.models()},
+            "vectors": vectors,
+            "lacking_vectors": max(embeddable - vectors.get(model.name, 0), 0) if model else 0,
         }
 
     figures = engine.store.read(read)
@@ -55,8 +60,10 @@ def _summed(groups: dict[tuple[Any, ...], int], axis: int) -> dict[str, int]:
     return dict(sorted(totals.items()))
 
 
-def growth(engine: Engine, scopes: Scopes) -> dict[str, int]:
-    """How many of the live memories date from each day, in UTC."""
+def growth(engine: Engine, scopes: Scopes, zone: tzinfo) -> dict[str, int]:
+    """How many of the live memories date from each day."""
     where = Filter(scopes, unexpired_at=engine.now())
-    counts = engine.store.read(lambda reader: reader.count(where, ["day"]))
-    return {str(day): count for (day,), count in sorted(counts.items())}
+    days: Counter[str] = Counter()
+    for (start,), count in engine.store.read(lambda r: r.count(where, ["quarter"])).items():
+        days[from_microseconds(start).astimezone(zone).date().isoformat()] += count
+    return dict(sorted(days.items()))

@@ -1,18 +1,21 @@
-"""Reading without a query: a page at a time, or around one turn."""
+"""Reading without a query: a page at a time, or around one memory."""
 
 import re
 
 from dreamwell.checks import check_name
 from dreamwell.engine import Engine
 from dreamwell.errors import InvalidInput, not_found
+from dreamwell.recall.standing import known_standings
 from dreamwell.records import Memory
-from dreamwell.results import Page
+from dreamwell.results import Page, Standing
 from dreamwell.store.filters import EVERYTHING, Filter
 from dreamwell.store.protocol import AnyOrder, Cursor, Order, Reader
+from dreamwell.text.passages import passage
 
 _CURSOR_LENGTHS = {"written": 1, "newest": 2}
 _PAGE_BYTES = 4 * 2**20
 _AT_ONCE = 50
+_NEAREST = 5
 _EITHER_WAY: tuple[AnyOrder, ...] = ("backwards", "written")
 
 
@@ -60,6 +63,20 @@ def conversation_around(engine: Engine, id: str, reach: int) -> list[Memory]:
         return [*reversed(before), *found, *after]
 
     return engine.store.read(read)
+
+
+def standing_of(engine: Engine, id: str) -> Standing:
+    """What is known to have become of a memory, or else what a recall of its words guesses."""
+    from dreamwell.recall.search import recall  # brings numpy with it
+
+    if not (memory := engine.store.read(lambda r: r.get([check_name("id", id)])).get(id)):
+        raise not_found(id)
+    now = engine.local_now()
+    if known := engine.store.read(lambda reader: known_standings(reader, [memory], now)).get(id):
+        return Standing(*known)
+    where = Filter((memory.scope,), unexpired_at=now)
+    hits = recall(engine, passage(memory.text), where, _NEAREST, now=now).hits
+    return Standing(next((hit.later for hit in hits if hit.memory.id == id), None), False)
 
 
 def _cursor(kind: str, place: Cursor) -> str:

@@ -10,12 +10,12 @@ READS = frozenset(
     """recall warm get get_many page conversation similar closeness history sources scopes
     scope_names shown dreams dream_report dream_changes conflicts topics topic related suggest route
     lessons stats growth activity doctor tokens scopes_of_clone rules sessions
-    advice_marks""".split()
+    advice_marks actions standing""".split()
 )
 WRITES = frozenset(
     """remember remember_all remember_many remember_messages extract update forget restore erase
     used context advise rename_scope dream undo resolve learn feedback distill create_token
-    revoke_token capture_sent capturing capture_commands announcements""".split()
+    revoke_token capture_sent capturing capture_commands announcements revise""".split()
 )
 SERVED = READS | WRITES
 

@@ -18,7 +18,9 @@ from dreamwell.results.for_agents import (
 
 if TYPE_CHECKING:
     from dreamwell.results.reports import (
+        Action,
         Change,
+        ClientStatus,
         Conflict,
         Copied,
         Diagnosis,
@@ -27,12 +29,14 @@ if TYPE_CHECKING:
         Extraction,
         Page,
         Peer,
+        Project,
         Related,
         Replica,
         Replicated,
         Report,
         Shared,
         SharedNote,
+        Standing,
         SyncReport,
         Token,
         Topic,
@@ -47,8 +51,10 @@ else:
 
 
 __all__ = [
+    "Action",
     "Candidate",
     "Change",
+    "ClientStatus",
     "Conflict",
     "Context",
     "Copied",
@@ -59,6 +65,7 @@ __all__ = [
     "Lesson",
     "Page",
     "Peer",
+    "Project",
     "Related",
     "Replica",
     "Replicated",
@@ -68,6 +75,7 @@ __all__ = [
     "Shared",
     "SharedNote",
     "Showing",
+    "Standing",
     "Suggestions",
     "SyncReport",
     "Token",

@@ -37,6 +37,8 @@ class Lesson:
     attempt: str | None = None
     """From `learn`: the id of the attempt that was just stored."""
     notices: tuple[str, ...] = field(default=(), compare=False)
+    stands_for: list[str] = field(default_factory=list, compare=False)
+    """From `suggest`: the ids of other lessons of this strategy, which it is given in place of."""
 
     def line(self, width: int = 300) -> str:
         """The lesson in one line, such as `Try: mock the clock (worked 18 of 20 times)`."""
@@ -120,6 +122,10 @@ class Showing:
     at: datetime
     session: str
     occasion: str
-    """`briefing` or `prompt`."""
+    """`briefing`, `prompt`, `tool call` or `failure`."""
     memories: list[Memory]
     """As they are now."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why each was given, by its id."""
+    wordings: dict[str, str] = field(default_factory=dict)
+    """The text that was given, for those that have been reworded since."""

@@ -32,6 +32,25 @@ class Dream:
     at: datetime
     counts: dict[str, int]
     undone: bool
+    extraction: bool = False
+    """Whether it is a run of the LLM, which is journalled in the same way."""
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """One thing that the owner did with `revise` or `resolve`. `undo` takes its id."""
+
+    id: str
+    at: datetime
+    kind: str
+    """edited, moved, tagged, untagged, pinned, unpinned, forgotten or restored; "counted" with an
+    outcome; or "kept" with the side of a conflict."""
+    count: int
+    """How many memories it changed."""
+    memories: list[Memory]
+    """The first few of them, as they are now."""
+    undone: bool = False
+    notices: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -218,6 +237,35 @@ class Shared:
     notes: list[SharedNote] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    """What this machine knows of the repository behind a scope."""
+
+    folders: list[str]
+    """Its clones that are still there."""
+    shared: list[str]
+    """The ids of the memories that are among the team's notes."""
+
+
+@dataclass(frozen=True, slots=True)
+class ClientStatus:
+    """A coding client that is installed or set up on this machine."""
+
+    name: str
+    title: str
+    wired: bool
+    problems: list[str]
+    """What is amiss in its set-up, each with the fix."""
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """The two fields of a `Hit` that say whether its memory still holds."""
+
+    later: Memory | None
+    outdated: bool
 
 
 @dataclass(frozen=True, slots=True)

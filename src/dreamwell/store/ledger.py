@@ -75,6 +75,8 @@ RESOLVED = _kind("resolved", _PART_OF_A_MEMORY)  # a conflict as its owner settl
 IMPORTED = _kind("imported", _OF_THIS_STORE)  # when a scope last received an import
 SHOWN = _kind("shown", Policy(kept_days=30, of_whole_scope=True))  # what a session was given
 DISTILLED = _kind("distilled", _OF_THIS_STORE)  # when a scope's lessons were last distilled
+ACTION = _kind("action", Policy(kept_days=90))  # a change by the owner, in one scope
+ACTION_STEP = _kind("action-step", Policy(kept_days=90))  # about one memory that it changed
 
 DREAM = _kind("dream", _HISTORY)  # a dream's counts in one scope
 JOURNAL = _kind("dream-journal", _HISTORY)  # a page of its steps, for `undo`

@@ -106,7 +106,7 @@ class Reader(Protocol):
         """Up to `limit` memories, and the cursor for the next page if there may be one."""
 
     def count(self, where: Filter, by: Sequence[str] = ()) -> dict[tuple[Any, ...], int]:
-        """Counts grouped by any of scope, type, state, tier, session, author and day."""
+        """Counts grouped by any of scope, type, state, tier, session, author and quarter."""
 
     def scope_names(self, prefix: str = "") -> list[str]:
         """The scopes that hold a memory in any state, sorted."""

@@ -22,6 +22,11 @@ CENSUS = """SELECT (SELECT count(*) FROM memories), (SELECT count(*) FROM revisi
     (SELECT count(*) FROM vectors)"""
 LEDGER_CENSUS = f"SELECT scope, count(*) FROM ledger WHERE kind NOT IN {NOT_COPIED} GROUP BY 1"
 
+GROUPS = {name: name for name in ("scope", "type", "state", "tier", "session", "author")}
+"""What memories can be counted by."""
+# The start of a quarter of an hour, in microseconds. That lies within one day in any time zone.
+GROUPS["quarter"] = "created_at - (created_at % 900000000 + 900000000) % 900000000"
+
 dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 

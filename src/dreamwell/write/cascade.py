@@ -37,6 +37,12 @@ def outdate_sources(edits: "Edits", before: Memory, after: Memory) -> None:
             edits.note(link._replace(value=link.value | {"reworded": True}))
 
 
+def drop_conflicts(edits: "Edits", before: Memory, after: Memory) -> None:
+    """A contradiction was found in the old words and scope. The next dream judges the new."""
+    if (before.text, before.scope) != (after.text, after.scope):
+        edits.writer.delete_ledger(edits.writer.ledger(ledger.CONFLICT, about=[after.id]))
+
+
 def recount_lesson(edits: "Edits", before: Memory, after: Memory) -> None:
     """An attempt counts toward its lesson only while it is live."""
     is_live = after.state == "live"
@@ -48,4 +54,4 @@ def recount_lesson(edits: "Edits", before: Memory, after: Memory) -> None:
         edits.put((counting if is_live else discounting)(lesson, after, edits.now))
 
 
-CONSEQUENCES = (withdraw_summaries, outdate_sources, recount_lesson)
+CONSEQUENCES = (withdraw_summaries, outdate_sources, drop_conflicts, recount_lesson)

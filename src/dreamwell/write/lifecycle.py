@@ -51,12 +51,16 @@ def forget(engine: Engine, id: str) -> Memory:
 def restore(engine: Engine, id: str) -> Memory:
     def apply(edits: Edits) -> Memory:
         old = edits.require(id)
-        twins = edits.writer.ledger(ledger.TWINS, keys=[id], about=[id])
-        edits.writer.delete_ledger(twins)  # it is a memory of its own again
-        expiry = None if old.expired(edits.now) else old.expires_at
-        return edits.change(old, "restored", state="live", replaced_by=None, expires_at=expiry)
+        return edits.change(old, "restored", **restored(edits, old))
 
     return edit(engine, apply)
+
+
+def restored(edits: Edits, old: Memory) -> dict[str, Any]:
+    """The fields that make it live. If it was joined to a twin, it is its own memory again."""
+    edits.writer.delete_ledger(edits.writer.ledger(ledger.TWINS, keys=[old.id], about=[old.id]))
+    expiry = None if old.expired(edits.now) else old.expires_at
+    return {"state": "live", "replaced_by": None, "expires_at": expiry}
 
 
 def used(engine: Engine, ids: str | Iterable[str], session: str | None) -> list[Memory]:

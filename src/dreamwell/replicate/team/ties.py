@@ -68,6 +68,12 @@ def tie_from(entry: LedgerEntry) -> Tie:
     return Tie(**value | {"rivals": dict(value["rivals"])})
 
 
+def shared_ids(reader: Reader, scope: str) -> list[str]:
+    """The memories of a scope that have a note in force."""
+    ties = map(tie_from, reader.ledger(ledger.SHARED, (scope,)))
+    return [tie.memory for tie in ties if not tie.retired]
+
+
 def _with(names: list[str], name: str) -> list[str]:
     # The first, which is mostly the main branch, outlasts all the passing ones.
     return names if name in names else [*names[:1], *names[1:][-_MOST_KEPT:], name]

@@ -31,6 +31,7 @@ from dreamwell.store.protocol import AnyOrder, Census, Chunk, Cursor, Indexed, R
 from dreamwell.store.rows import (
     CENSUS,
     FIELDS,
+    GROUPS,
     LAST,
     LEDGER_CENSUS,
     RANKED,
@@ -47,9 +48,6 @@ TERMS = """(SELECT array_to_string(terms, ' ') FROM terms
     WHERE scope = m.scope AND number = m.number)"""
 # pgvector's binary form is four bytes of header, then big-endian floats.
 FLOATS, FLOAT_TYPE = "substring(vector_send(vector) FROM 5)", ">f4"
-
-_GROUPS = {name: name for name in ("scope", "type", "state", "tier", "session", "author")}
-_GROUPS["day"] = "to_char(to_timestamp(created_at / 1000000) AT TIME ZONE 'UTC', 'YYYY-MM-DD')"
 
 
 class StoredModel(NamedTuple):
@@ -144,7 +142,7 @@ class PostgresReader(StampReader):
 
     def count(self, where: Filter, by: Sequence[str] = ()) -> dict[tuple[Any, ...], int]:
         test, values = condition(where)
-        groups = ", ".join(_GROUPS[name] for name in by)
+        groups = ", ".join(GROUPS[name] for name in by)
         start, end = (f"{groups},", f"GROUP BY {groups} ORDER BY {groups}") if by else ("", "")
         rows = self.rows(f"SELECT {start} count(*) FROM memories WHERE {test} {end}", *values)
         return {row[:-1]: row[-1] for row in rows}

@@ -15,6 +15,7 @@ from dreamwell.store.protocol import AnyOrder, Census, Chunk, Cursor, Indexed, R
 from dreamwell.store.rows import (
     CENSUS,
     FIELDS,
+    GROUPS,
     LEDGER_CENSUS,
     RANKED,
     chunks_of,
@@ -34,8 +35,6 @@ if TYPE_CHECKING:
 MODEL = "(SELECT model FROM models WHERE name = ?)"
 _HAS_VECTORS = f"EXISTS (SELECT 1 FROM vectors v WHERE v.number = m.number AND model = {MODEL})"
 _MARK_AT = "SELECT mark FROM changes WHERE position = ?"
-_GROUPS = {name: name for name in ("scope", "type", "state", "tier", "session", "author")}
-_GROUPS["day"] = "date(created_at / 1000000, 'unixepoch')"
 
 
 class SqliteReader(StampReader):
@@ -96,7 +95,7 @@ class SqliteReader(StampReader):
 
     def count(self, where: Filter, by: Sequence[str] = ()) -> dict[tuple[Any, ...], int]:
         test, values = condition(where)
-        groups = [_GROUPS[name] for name in by]
+        groups = [GROUPS[name] for name in by]
         grouping = f"GROUP BY {', '.join(groups)}" if by else ""
         columns = ", ".join([*groups, "count(*)"])
         rows = self.rows(f"SELECT {columns} FROM memories WHERE {test} {grouping}", *values)

@@ -62,13 +62,14 @@ def dream(well: Well, how: Dreaming) -> Response:
 
 
 class Undoing(Arguments):
-    dream_id: str | None = Field(None, description="By default, the latest.")
+    dream_id: str | None = Field(None, description="By default, the latest. Or an action's id.")
+    scope: str | list[str] | None = Field(None, description="The rest is left standing.")
 
 
 @router.takes("undo", ReportPage)
 def undo(well: Well, which: Undoing) -> Response:
-    """Reverse a dream. `dream_report` lists all of its changes."""
-    report = well.undo(which.dream_id)
+    """Reverse a dream, an extraction or an action."""
+    report = well.undo(which.dream_id, scope=which.scope)
     return reply(_page(well, report, report.changes[:_LISTED]))
 
 
@@ -82,7 +83,7 @@ def dreams(well: Well, latest: FromQuery[Latest]) -> Response:
     return reply(well.dreams(**latest.given()))
 
 
-class Changes(Paged):
+class Changes(InScopes, Paged):
     dream_id: str
     action: str | None = Field(None, description="Only changes of this kind.")
 
@@ -90,8 +91,9 @@ class Changes(Paged):
 @router.reads("dream_report", ReportPage)
 def dream_report(well: Well, which: FromQuery[Changes]) -> Response:
     """A page of one dream's changes, each with its reason."""
-    report = well.dream_report(which.dream_id, changes=False)
-    every = well.dream_changes(which.dream_id)
+    view = well.scoped(which.scope)
+    report = view.dream_report(which.dream_id, changes=False)
+    every = view.dream_changes(which.dream_id)
     wanted = (change for change in every if which.action in (None, change.action))
     changes, next = page_of(wanted, which.limit, which.cursor)
     return reply(_page(well, report, changes) | {"next": next})

@@ -1,14 +1,14 @@
 """Changing memories. A reply comes only once the change is durable."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import Response
 from pydantic import BaseModel, Field, create_model
 
 from dreamwell import AccessDenied, Counts, Dreamwell, Memory, fields
-from dreamwell.results import Extraction
-from dreamwell.web.api.routing import Arguments, ById, Router, Well
+from dreamwell.results import Action, Extraction
+from dreamwell.web.api.routing import Arguments, ById, FromQuery, InScopes, Router, Well
 from dreamwell.web.replies import reply
 
 router = Router("Writing")
@@ -113,6 +113,38 @@ def forget(well: Well, memory: OneOrMany) -> Response:
 def restore(well: Well, memory: ById) -> Response:
     """Make a forgotten, superseded or expired memory live again."""
     return reply(well.restore(memory.id))
+
+
+class Revising(Arguments):
+    ids: list[str]
+    text: str | None = None
+    strategy: str | None = Field(None, description="A lesson's new wording.")
+    type: str | None = None
+    scope: str | None = Field(None, description="Where they are to move.")
+    tags: list[str] | None = None
+    add_tags: list[str] = Field([])
+    remove_tags: list[str] = Field([])
+    importance: float | None = Field(None, strict=True)
+    pinned: bool | None = None
+    state: Literal["live", "forgotten"] | None = None
+    outcome: Literal["success", "partial", "failure"] | None = None
+    expected: dict[str, Any] | None = Field(None, description="Fields as they were last seen.")
+
+
+@router.takes("revise", Action)
+def revise(well: Well, changes: Revising) -> Response:
+    """Change memories as their owner: it counts as no use, and `undo` takes it back."""
+    return reply(well.revise(**changes.given()))
+
+
+class LatestActions(InScopes):
+    limit: int = 20
+
+
+@router.reads("actions", list[Action])
+def actions(well: Well, which: FromQuery[LatestActions]) -> Response:
+    """What `revise` and `resolve` have done in the last 90 days, the latest first."""
+    return reply(well.actions(**which.given()))
 
 
 class Erasure(Arguments):

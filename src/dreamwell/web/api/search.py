@@ -17,7 +17,7 @@ from dreamwell.checks import safe_repr
 from dreamwell.integrations.moving_in import moving_in_hints
 from dreamwell.integrations.typed_names import typed_filters
 from dreamwell.records import to_json
-from dreamwell.results import Context, Page, Session, Showing
+from dreamwell.results import Context, Page, Session, Showing, Standing
 from dreamwell.web.api.routing import (
     MOST_ON_A_PAGE,
     Arguments,
@@ -123,6 +123,12 @@ def list_(well: Well, listing: FromQuery[Listing]) -> Response:
     return reply(well.in_zone(listing.tz).page(**listing.filters(well)))
 
 
+@router.reads("ids", list[str], Filtered)
+def ids(well: Well, filters: FromQuery[Filtered]) -> Response:
+    """The id of each memory that `list` would give, for a call that takes many."""
+    return reply([memory.id for memory in well.in_zone(filters.tz).list(**filters.filters(well))])
+
+
 class Name(Arguments):
     id: str | None = None
     key: str | None = None
@@ -163,6 +169,12 @@ def history(well: Well, memory: FromQuery[ById]) -> Response:
 def sources(well: Well, memory: FromQuery[ById]) -> Response:
     """The turns that a fact or a summary came from."""
     return reply(well.sources(memory.id))
+
+
+@router.reads("standing", Standing)
+def standing(well: Well, memory: FromQuery[ById]) -> Response:
+    """The later word on a memory, and whether that outdates it."""
+    return reply(well.standing(memory.id))
 
 
 class Around(ById):
@@ -212,6 +224,7 @@ def rules(well: Well, within: FromQuery[InScopes]) -> Response:
 
 
 class Latest(InScopes):
+    session: str | None = None
     limit: int = Field(20, ge=1, le=MOST_ON_A_PAGE)
 
 
@@ -227,16 +240,26 @@ def scopes(well: Well) -> Response:
     return reply(well.scopes())
 
 
+@router.reads("scope_names", list[str])
+def scope_names(well: Well) -> Response:
+    """The scopes that hold a memory or a lesson, in any state."""
+    return reply(well.scope_names())
+
+
 @router.reads("stats", dict[str, Any])
 def stats(well: Well, within: FromQuery[InScopes]) -> Response:
     """Counts by state, scope, type and tier."""
     return reply(well.stats(scope=within.scope))
 
 
+class Days(InScopes):
+    tz: str | None = Field(None, description="The zone whose days are meant. By default, UTC.")
+
+
 @router.reads("growth", dict[str, int])
-def growth(well: Well, within: FromQuery[InScopes]) -> Response:
+def growth(well: Well, days: FromQuery[Days]) -> Response:
     """How many of the live memories date from each day."""
-    return reply(well.growth(scope=within.scope))
+    return reply(well.in_zone(days.tz).growth(scope=days.scope, local=bool(days.tz)))
 
 
 @router.reads("doctor", dict[str, Any])

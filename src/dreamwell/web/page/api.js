@@ -1,18 +1,18 @@
-// The JSON API, and the token that opens it.
+// The JSON API.
 
-const KEY = "dreamwell-token";
+import { refused, token } from "./token.js";
 
-/** What the token allows, and the scope that the reader has chosen ("" for all). */
-export const session = { readOnly: true, reach: null, scopes: {}, scope: "" };
+/** What the token allows, the scopes that there are, and the reader's choice of one ("" for all). */
+export const session = { readOnly: true, reach: null, scopes: [], scope: "" };
 
-/** Sends "refused" when the token stops working, and "changed" after a write. */
+/** Sends "changed" after a write. */
 export const news = new EventTarget();
 
-export const token = {
-  get: () => localStorage.getItem(KEY),
-  set: (secret) => localStorage.setItem(KEY, secret),
-  drop: () => localStorage.removeItem(KEY),
-};
+/** What an agent in a scope reads: that and `global`, if the token reaches it. */
+export const withGlobal = (scope) =>
+  scope && scope !== "global" && (session.reach?.includes("global") ?? true)
+    ? [scope, "global"]
+    : scope;
 
 export class Failure extends Error {
   constructor(message, status) {
@@ -29,21 +29,39 @@ export async function read(name, parameters = {}, signal = undefined) {
   return (await request(`api/${name}?${query}`, { signal })).json();
 }
 
-/** A write that nothing on the page needs to hear of. */
-export async function send(name, body) {
-  const options = { method: "POST", body: JSON.stringify(body) };
+/** Every memory that passes the filters, however many pages that takes. */
+export async function listAll(filters, signal) {
+  const memories = [];
+  let cursor;
+  do {
+    const page = await read("list", { ...filters, limit: 1000, cursor }, signal);
+    memories.push(...page.memories);
+    cursor = page.next;
+  } while (cursor);
+  return memories;
+}
+
+/** A call with a body, that nothing on the page needs to hear of. */
+export async function send(name, body, signal = undefined) {
+  const options = { method: "POST", body: JSON.stringify(body), signal };
   return (await request(`api/${name}`, options)).json();
 }
 
+/** The page is drawn anew after a refusal too, which often means that it was out of date. */
 export async function write(name, body) {
-  const result = await send(name, body);
-  news.dispatchEvent(new Event("changed"));
-  return result;
+  try {
+    const result = await send(name, body);
+    news.dispatchEvent(new Event("changed"));
+    return result;
+  } catch (error) {
+    if (error.status) news.dispatchEvent(new Event("changed"));
+    throw error;
+  }
 }
 
 export async function request(url, options = {}) {
   const headers = {
-    authorization: `Bearer ${(token.get() ?? "").replace(/[^ -~]/g, "?")}`,
+    authorization: `Bearer ${(token ?? "").replace(/[^ -~]/g, "?")}`,
     "content-type": "application/json",
   };
   const response = await fetch(url, { ...options, headers }).catch((error) => {
@@ -51,7 +69,7 @@ export async function request(url, options = {}) {
     throw new Failure("The server does not answer; check that dreamwell serve is running.");
   });
   if (response.ok) return response;
-  if (response.status === 401) news.dispatchEvent(new Event("refused"));
+  if (response.status === 401) refused();
   const said = await response.json().catch(() => ({}));
   throw new Failure(said.error ?? `The server answered ${response.status}.`, response.status);
 }

@@ -41,6 +41,8 @@ function present(children) {
 
 const ICONS = {
   memories: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM20 20l-4-4",
+  sessions: "M4 5h16v11h-9l-4 4v-4H4zM8 9h8M8 12.5h5",
+  agents: "M4 5h16v14H4zM8 10l3 2.5L8 15M13 15h3",
   review: "M20 14.5A8.5 8.5 0 1 1 9.5 4a7 7 0 0 0 10.5 10.5z",
   topics: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 12V7M12 12l4.5 2.5M12 12l-4.5 2.5",
   lessons: "M9.5 20.5h5M9 17h6v-1.8a6.2 6.2 0 1 0-6 0z",

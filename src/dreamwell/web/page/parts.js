@@ -1,14 +1,17 @@
-// Pieces that several views use.
+// Controls and other pieces that several views use.
 
 import { fill, h, icon } from "./dom.js";
-import { place, towards } from "./place.js";
-import { day, moment, shortened, spaced, stateOf } from "./words.js";
+import { day, moment } from "./words.js";
 
-const TOAST_MS = 7000;
-const PREVIEW_LENGTH = 360;
+const TOAST_MS = 10_000;
 
 export function heading(title, about, ...actions) {
   return h("header.heading", h("h1", { tabindex: "-1" }, title), actions, h("p.quiet", about));
+}
+
+export function section(title, about, ...content) {
+  const said = about && h("p.quiet", about);
+  return h("section", { "aria-label": title }, h("h2", title), said, content);
 }
 
 export function empty(title, ...advice) {
@@ -19,9 +22,9 @@ export function empty(title, ...advice) {
   );
 }
 
-/** The server's sentences mark commands with backticks. */
+/** The server's sentences mark commands with backticks, and so do agents. */
 export function sentence(text) {
-  return text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
+  return text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
 }
 
 export const notices = (texts = []) => texts.map((text) => h("p.notice", sentence(text)));
@@ -52,6 +55,19 @@ export function button(label, act, kind = "plain") {
   return element;
 }
 
+/** A button that writes at once. It gives the focus to its item, so a second Enter does nothing. */
+export function deed(label, act, kind = "plain") {
+  const element = button(label, () => (letGo(), act()), kind);
+  function letGo() {
+    element.closest('[tabindex="-1"]')?.focus({ preventScroll: true });
+    element.blur();
+  }
+  return element;
+}
+
+/** The attributes of a list's item, by which the focus finds it again after a redraw. */
+export const item = (key) => ({ "data-key": key, tabindex: "-1" });
+
 export function iconButton(name, label, onclick) {
   return h(
     "button.bare",
@@ -60,9 +76,9 @@ export function iconButton(name, label, onclick) {
   );
 }
 
-export function field(label, control) {
+export function field(label, control, ...beside) {
   control.ariaLabel = label;
-  return h("label.field", h("span", label), control);
+  return h("label.field", h("span", label, beside), control);
 }
 
 /** `options` are pairs of a value and its label. */
@@ -71,98 +87,51 @@ export function select(attributes, options, chosen) {
   return h("select", attributes, options.map(option));
 }
 
-export function modal(title, ...content) {
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() });
-  document.body.append(fill(dialog, h("h2", title), content));
-  dialog.showModal();
-  return dialog;
-}
+/** It closes with `onCancel`, or once `submit` succeeds. After a failure, what was typed stays. */
+export function dialog(title, content, { label, kind = "primary", submit, onCancel }) {
+  const trouble = h("div");
+  const send = h(`button.${kind}`, label);
+  const cancel = button("Cancel", () => (onCancel?.(), element.close()));
+  const form = h("form", { onsubmit, onkeydown }, content, trouble, h("div.actions", cancel, send));
+  const opener = document.activeElement;
+  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() });
+  document.body.append(fill(element, h("h2", title), form));
+  element.showModal();
 
-/**
- * A part of the page that is loaded. `show(load)` puts in what `load(signal)` gives, unless a later
- * call has overtaken it. The old content stays meanwhile, so that nothing flickers.
- */
-export function region(element = h("div")) {
-  let latest;
-  async function show(load) {
-    latest?.abort();
-    const { signal } = (latest = new AbortController());
-    element.ariaBusy = "true";
-    const content = await load(signal).catch((error) => problem(error));
-    if (signal.aborted) return;
-    keepingFocus(element, () => fill(element, content));
-    element.ariaBusy = "false";
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (send.ariaBusy === "true" || !element.open) return;
+    send.ariaBusy = "true";
+    try {
+      await submit();
+      element.close();
+      // Closing hands the focus back to the opener, which a second Enter would press again.
+      if (document.activeElement === opener)
+        opener.closest('[tabindex="-1"]')?.focus({ preventScroll: true });
+    } catch (error) {
+      fill(trouble, problem(error), error.details);
+    } finally {
+      send.ariaBusy = "false";
+    }
   }
-  return { element, show };
+
+  function onkeydown(event) {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+  }
+
+  return form;
 }
 
-/** Redrawing drops the focus to the top of the page; this hands it to what took its place. */
-function keepingFocus(element, redraw) {
-  const stops = () => [...element.querySelectorAll("a, button, summary")];
-  const at = stops().indexOf(document.activeElement);
-  redraw();
-  if (at >= 0) (stops()[at] ?? stops().at(-1))?.focus({ preventScroll: true });
-}
-
-/** Adds pages to a list. `load(cursor)` gives `{items, next}`, as `first` is. */
-export function paged(list, first, load) {
-  let cursor = first.next;
-  const more = button("Show more", async () => {
-    const { items, next } = await load(cursor);
-    list.append(...items);
-    items[0]?.querySelector("a, button")?.focus({ preventScroll: true });
-    more.hidden = !(cursor = next);
-  });
-  more.classList.add("more");
-  more.hidden = !cursor;
-  return [fill(list, first.items), more];
+/** Calls `act` once typing has paused. */
+export function paused(act, milliseconds) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(act, milliseconds);
+  };
 }
 
 export const time = (at) => h("time", { datetime: at, title: moment(at) }, day(at));
-
-const saidAt = (memory) => memory.reworded_at ?? memory.created_at;
-
-export function facts(memory) {
-  const state = stateOf(memory);
-  return h(
-    "p.facts",
-    memory.pinned && h("span.pinned", icon("pin"), "pinned"),
-    state !== "live" && h("span.state", state),
-    state === "live" && memory.outdated && h("span.state", "outdated"),
-    h("span.type", spaced(memory.type)),
-    time(saidAt(memory)),
-    h("bdi", memory.scope),
-    memory.tags.slice(0, 5).map((tag) => h("bdi.tag", `#${tag}`)),
-  );
-}
-
-/** A memory's words, as a link that opens it. `parts` alternate between plain and matched. */
-export function memoryLink(memory, parts = [shortened(memory.text, PREVIEW_LENGTH)]) {
-  const isOpen = place().memory === memory.id;
-  return h(
-    "a.words",
-    { ...towards({ memory: memory.id }), "data-id": memory.id, "aria-current": isOpen && "true" },
-    memory.author && h("bdi.speaker", `${memory.author}: `),
-    h(
-      "bdi",
-      parts.map((part, at) => (at % 2 ? h("mark", part) : part)),
-    ),
-  );
-}
-
-export function memoryRow(memory, ...extra) {
-  return h("li.row", memoryLink(memory, memory.passage), facts(memory), extra);
-}
-
-/** A hit, under the memory that outdates it or follows it up. */
-export function hitRow(hit, ...extra) {
-  const row = memoryRow(hit, [hit.weak && h("p.facts.weak", "Weak match"), extra]);
-  const verdict = hit.outdated ? "Later, and outdates this:" : "Later, on the same subject:";
-  if (hit.later) {
-    row.prepend(h("div.later", h("p.facts", verdict, time(saidAt(hit.later))), memoryLink(hit.later)));
-  }
-  return row;
-}
 
 /** One bar in parts, each `[class, amount]`. Its figures always stand beside it as text. */
 export function bar(parts, whole) {

@@ -1,7 +1,7 @@
 // Where the reader is. It all lives after the # of the address, so Back and bookmarks work.
 
-export function place() {
-  const [, view = "memories", query = ""] = location.hash.match(/^#\/(\w+)\??(.*)/) ?? [];
+export function place(hash = location.hash) {
+  const [, view = "memories", query = ""] = hash.match(/^#\/(\w+)\??(.*)/) ?? [];
   return { view, ...Object.fromEntries(new URLSearchParams(query)) };
 }
 

@@ -14,7 +14,12 @@ export const TYPES = [
 
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
 const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+const CLOCK = new Intl.DateTimeFormat("en-GB", { timeStyle: "short" });
 
+/** Every day that the page shows or asks for is a day in this zone. */
+export const ZONE = DAY.resolvedOptions().timeZone;
+
+export const clock = (time) => CLOCK.format(new Date(time));
 export const day = (time) => DAY.format(new Date(time));
 export const moment = (time) => MOMENT.format(new Date(time));
 export const number = (value) => value.toLocaleString("en");
@@ -43,6 +48,21 @@ export function bytes(count) {
   const units = ["B", "kB", "MB", "GB", "TB"];
   const power = Math.min(Math.floor(Math.log10(Math.max(count, 1)) / 3), units.length - 1);
   return `${Number((count / 1000 ** power).toPrecision(3))} ${units[power]}`;
+}
+
+/** Tags as people type them: with commas between, and perhaps a # before. */
+export const tagsIn = (text) =>
+  text
+    .split(/[,，、]/)
+    .map((tag) => tag.trim().replace(/^#/, ""))
+    .filter(Boolean);
+
+/** A lesson's text is its task. What it says is its strategy. */
+export function strategyOf({ type, metadata, text }) {
+  if (type !== "lesson") return null;
+  return typeof metadata.strategy === "string" && metadata.strategy.trim()
+    ? metadata.strategy
+    : text;
 }
 
 /** "live", or why recall does not show the memory. */

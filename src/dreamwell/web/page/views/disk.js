@@ -36,6 +36,12 @@ export function topicDisk(topics, choose) {
       "g",
       all.map((node) => node.group),
     ),
+    // Above every dot, and above each other when the pointer brings one out.
+    svg(
+      "g.labels",
+      { "aria-hidden": "true" },
+      all.map((node) => node.text),
+    ),
   );
   let middle, chosen, frame;
 
@@ -60,9 +66,10 @@ export function topicDisk(topics, choose) {
   function centre(id) {
     if (id === chosen) return;
     chosen = id;
-    for (const { topic, group } of all) {
+    for (const { topic, group, text } of all) {
       const isNeighbour = topic.parent === id || topic.id === nodes.get(id).topic.parent;
       const isChosen = topic.id === id;
+      text.classList.toggle("chosen", isChosen);
       set(group, {
         tabindex: isNeighbour || isChosen ? 0 : -1,
         "aria-current": isChosen && "true",
@@ -108,8 +115,15 @@ function nodeFor(topic, choose) {
       event.preventDefault();
       choose(topic.id);
     },
+    onpointerenter: () => bringOut(true),
+    onpointerleave: () => bringOut(false),
+    onfocus: () => bringOut(true),
+    onblur: () => bringOut(false),
   });
-  fill(group, svg("title", `${nameOf(topic)} (${number(topic.size)})`), target, dot, text);
+  function bringOut(on) {
+    if (text.classList.toggle("out", on)) text.parentNode.append(text);
+  }
+  fill(group, svg("title", `${nameOf(topic)} (${number(topic.size)})`), target, dot);
   return { topic, lines, group, text, dot, target, edge: svg(`path.edge.${colourOf(topic)}`) };
 }
 
@@ -149,7 +163,7 @@ function label({ x, y, size, point, lines, text, isLeaf }, taken, half) {
   const free = size > SPECK && length(point) < LABELLED_WITHIN && sides.find(isFree);
   if (free) taken.push(free);
   const box = free || sides[2];
-  const transform = `translate(${box.x - x} ${box.y - y - down - 1})`;
+  const transform = `translate(${box.x} ${box.y - down - 1})`;
   set(text, { transform, visibility: free ? "visible" : "hidden" });
 }
 

@@ -1,17 +1,17 @@
 // The number of memories over time.
 
 import { h, svg } from "../dom.js";
-import { memories, number } from "../words.js";
+import { day, memories, number } from "../words.js";
 
 const DAY_MS = 86_400_000;
 const SHORTEST_SPAN = 7 * DAY_MS;
 const STEPS = 4;
-const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 
 /** `days` has each date, in order, with the number of memories from it. */
 export function growthChart(days) {
   let total = 0;
-  const points = Object.entries(days).map(([date, count]) => [Date.parse(date), (total += count)]);
+  const midnight = (date) => Date.parse(`${date}T00:00`); // the reader's
+  const points = Object.entries(days).map(([date, count]) => [midnight(date), (total += count)]);
   const end = Math.max(points.at(-1)[0] + DAY_MS / 2, Date.now());
   const start = Math.min(points[0][0], end - SHORTEST_SPAN);
   const step = roundStep(total / STEPS);
@@ -24,7 +24,7 @@ export function growthChart(days) {
   const cursor = svg("path.cursor");
   function tell(time) {
     const count = points.findLast(([at]) => at <= time)?.[1] ?? 0;
-    caption.textContent = `${memories(count)} by ${DAY.format(time)}`;
+    caption.textContent = `${memories(count)} by ${day(time)}`;
     cursor.setAttribute("d", time < end ? `M${across(time)} 0V100` : "");
   }
   function onpointermove(event) {
@@ -47,7 +47,7 @@ export function growthChart(days) {
         viewBox: "0 0 100 100",
         preserveAspectRatio: "none",
         role: "img",
-        "aria-label": `Growth to ${memories(total)} since ${DAY.format(points[0][0])}`,
+        "aria-label": `Growth to ${memories(total)} since ${day(points[0][0])}`,
         onpointermove,
         onpointerleave: () => tell(end),
       },
@@ -58,7 +58,7 @@ export function growthChart(days) {
     ),
     h(
       "div.dates",
-      [start, (start + end) / 2, end].map((time) => h("span", DAY.format(time))),
+      [start, (start + end) / 2, end].map((time) => h("span", day(time))),
     ),
   );
 }

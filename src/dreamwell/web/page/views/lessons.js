@@ -1,10 +1,14 @@
 // What has worked and what has not, with the counts behind it.
 
-import { read, session, write } from "../api.js";
+import { revise } from "../acts.js";
+import { read, session, withGlobal } from "../api.js";
 import { h } from "../dom.js";
-import { bar, button, empty, heading, notices, paged, region, toast } from "../parts.js";
-import { towards } from "../place.js";
+import { bar, button, deed, empty, heading, item, notices, paused, sentence } from "../parts.js";
+import { link } from "../place.js";
+import { pager, region } from "../regions.js";
+import { memoryLink } from "../rows.js";
 import { counted, number, percent, shortened } from "../words.js";
+import { openEditor } from "./editor.js";
 
 const PAUSE_MS = 200;
 const LISTED = 30;
@@ -12,89 +16,103 @@ const SUGGESTED = 10;
 
 export function lessonsView() {
   const results = region();
-  let timer;
+  const listed = pager(LISTED);
   const task = h("input.task", {
     type: "search",
     placeholder: "Find lessons for a task",
     "aria-label": "Task",
-    oninput() {
-      clearTimeout(timer);
-      timer = setTimeout(load, PAUSE_MS);
-    },
+    oninput: paused(load, PAUSE_MS),
   });
   function load() {
-    results.show((signal) => (task.value.trim() ? suggested(task.value, signal) : all(signal)));
+    results.show((signal) =>
+      task.value.trim() ? suggested(task.value, signal) : all(listed, signal),
+    );
   }
-  const about = "Strategies that agents have tried, the most trusted first.";
+  const forgotten = link({
+    view: "memories",
+    scope: session.scope,
+    type: "lesson",
+    state: "forgotten",
+  });
+  const about = [
+    "Strategies that agents have tried, the most trusted first. ",
+    h("a", { href: forgotten }, "Forgotten lessons"),
+  ];
   return { element: h("div.view", heading("Lessons", about), task, results.element), load };
 }
 
-async function all(signal) {
-  async function page(cursor) {
-    const found = await read("lessons", { scope: session.scope, limit: LISTED, cursor }, signal);
-    return { items: found.lessons.map(card), next: found.next };
-  }
-  const first = await page();
-  if (first.items.length) return paged(h("ol.cards"), first, page);
-  return empty(
-    "No lessons yet",
-    ["An agent records how a strategy went with the ", h("code", "learn"), " tool."],
-    "What keeps working rises here, and what keeps failing becomes a warning.",
+async function all(listed, signal) {
+  const cards = await listed.draw(h("ol.cards"), async (cursor, limit) => {
+    const found = await read("lessons", { scope: session.scope, limit, cursor }, signal);
+    return { items: found.lessons.map((lesson) => lessonCard(lesson)), next: found.next };
+  });
+  return (
+    cards ??
+    empty(
+      "No lessons yet",
+      ["An agent records how a strategy went with the ", h("code", "learn"), " tool."],
+      "What keeps working rises here, and what keeps failing becomes a warning.",
+    )
   );
 }
 
+/** An agent in a project is told the lessons of `global` too. */
 async function suggested(task, signal) {
-  const found = await read("suggest", { task, scope: session.scope, limit: SUGGESTED }, signal);
-  const none = empty("No lesson fits that task", "An agent would be told nothing.");
-  return [
-    notices(found.notices),
-    found.lessons.length ? h("ol.cards", found.lessons.map(card)) : none,
-  ];
+  const scope = withGlobal(session.scope);
+  const found = await read("suggest", { task, scope, limit: SUGGESTED }, signal);
+  const cards = found.lessons.map((lesson) => lessonCard(lesson));
+  const none = empty("No lesson fits that task", "Agents shows all that a prompt would be told.");
+  return [notices(found.notices), cards.length ? h("ol.cards", cards) : none];
 }
 
-function card(lesson) {
-  const { id, successes, partials, failures, uses } = lesson;
-  function reporting(label, success) {
-    return button(label, async () => {
-      await write("feedback", { lesson_id: id, success });
-      toast(`Counted one more ${success ? "success" : "failure"}.`);
-    });
-  }
-  const outcomes = [
-    ["good", successes],
-    ["middling", partials],
-    ["bad", failures],
-  ];
-  const record = uses ? `Worked ${number(successes)} of ${counted(uses, "time")}` : "Not tried yet";
+/** `extra` has further `marks` and `buttons`. */
+export function lessonCard(lesson, extra = {}) {
+  const { id, steps } = lesson;
+  const ids = [id, ...lesson.stands_for];
+  const edit = async () => openEditor(await read("get", { id }));
+  const listed = steps.map((step) => h("li", step));
   return h(
     "li.card.lesson",
+    item(id),
     h(
       "div",
-      h("p.quiet", { dir: "auto" }, shortened(lesson.task, 300)),
-      h("a.words", { ...towards({ memory: id }), "data-id": id }, shortened(lesson.strategy, 600)),
-      lesson.steps.length &&
-        h(
-          "ol.steps",
-          lesson.steps.map((step) => h("li", step)),
-        ),
+      memoryLink({ id }, sentence(shortened(lesson.strategy, 600))),
+      h("p.quiet", { dir: "auto" }, "For: ", shortened(lesson.task, 300)),
+      steps.length && h("ol.steps", listed),
       h(
         "p.facts",
         lesson.warning && h("span.state", "avoid"),
         lesson.long_term && h("span.pinned", "long-term"),
         lesson.domain && h("bdi.type", lesson.domain),
         h("bdi", lesson.scope),
+        ids.length > 1 && h("span", `stands for ${ids.length} lessons`),
+        extra.marks,
       ),
     ),
-    h(
-      "div.record",
-      h("strong", record),
-      bar(outcomes, uses),
+    record(lesson),
+    !session.readOnly &&
       h(
-        "p.quiet",
-        partials && `${number(partials)} partly · `,
-        `confidence ${percent(lesson.confidence)}`,
+        "div.actions",
+        button("Edit", edit),
+        deed("Forget", () => revise(ids, { state: "forgotten" })),
+        extra.buttons,
       ),
-      !session.readOnly && h("div.actions", reporting("Worked", true), reporting("Failed", false)),
-    ),
+  );
+}
+
+function record({ id, successes, partials, failures, uses, confidence }) {
+  const counting = (label, outcome) => deed(label, () => revise([id], { outcome }));
+  const outcomes = [
+    ["good", successes],
+    ["middling", partials],
+    ["bad", failures],
+  ];
+  return h(
+    "div.record",
+    h("strong", uses ? `Worked ${number(successes)} of ${counted(uses, "time")}` : "Not tried yet"),
+    bar(outcomes, uses),
+    h("p.quiet", partials && `${number(partials)} partly · `, `confidence ${percent(confidence)}`),
+    !session.readOnly &&
+      h("div.actions", counting("Worked", "success"), counting("Failed", "failure")),
   );
 }

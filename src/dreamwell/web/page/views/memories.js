@@ -2,17 +2,20 @@
 
 import { read, session } from "../api.js";
 import { fill, h, icon } from "../dom.js";
-import { button, empty, field, hitRow, memoryRow, notices, paged, region, select } from "../parts.js";
+import { button, empty, field, notices, paused, select } from "../parts.js";
 import { amend, place } from "../place.js";
-import { counted, spaced, titled, TYPES } from "../words.js";
+import { pager, region } from "../regions.js";
+import { hitRow, memoryRow } from "../rows.js";
+import { counted, day, spaced, tagsIn, titled, TYPES, ZONE } from "../words.js";
 import { openEditor } from "./editor.js";
+import { selection } from "./selection.js";
 import { gain, why } from "./why.js";
 
 const PAUSE_MS = 120;
 const HITS = 20;
 const MOST_HITS = 1000;
 const LISTED = 30;
-const FILTERS = ["type", "state", "tag", "since", "until"];
+const FILTERS = ["type", "state", "tag", "since", "until", "as_of"];
 const STATES = [
   ["", "Live"],
   ["forgotten", "Forgotten"],
@@ -42,7 +45,9 @@ export function memoriesView() {
   );
   const controls = ["q", ...FILTERS].map((name) => form.elements[name]);
   const active = () => FILTERS.filter((name) => form.elements[name].value);
-  let timer;
+  const chosen = selection(status, matching);
+  const listed = pager(LISTED);
+  const loadSoon = paused(load, PAUSE_MS);
   let limit = HITS;
 
   function unfold(open) {
@@ -52,9 +57,14 @@ export function memoriesView() {
 
   function typed() {
     amend(Object.fromEntries(controls.map((control) => [control.name, control.value])));
+    startOver();
+    loadSoon();
+  }
+
+  function startOver() {
     limit = HITS;
-    clearTimeout(timer);
-    timer = setTimeout(load, PAUSE_MS);
+    listed.reset();
+    chosen.clear();
   }
 
   /** Makes the form say what the address does. False if it did already. */
@@ -62,15 +72,29 @@ export function memoriesView() {
     const here = place();
     const stale = controls.filter((control) => control.value !== (here[control.name] ?? ""));
     for (const control of stale) control.value = here[control.name] ?? "";
-    if (stale.length) unfold(active().length > 0);
-    return stale.length > 0;
+    if (!stale.length) return false;
+    unfold(active().length > 0);
+    startOver();
+    return true;
   }
 
+  function asked() {
+    const { q, tag, ...others } = Object.fromEntries(new FormData(form));
+    return [q, { ...others, scope: session.scope, tags: tagsIn(tag), tz: ZONE, typed: true }];
+  }
+
+  /** A search always has nearest hits, so its weak ones do not count as matching. */
+  async function matching() {
+    const [q, where] = asked();
+    if (!q.trim()) return read("ids", where);
+    const { hits } = await read("recall", { query: q, ...where, limit: MOST_HITS });
+    return hits.filter((hit) => !hit.weak).map((hit) => hit.id);
+  }
+
+  const then = ({ as_of }) => as_of && `, as things stood at the end of ${day(`${as_of}T12:00`)}`;
+
   function load() {
-    const { q, type, state, tag, since, until } = Object.fromEntries(new FormData(form));
-    const tags = tag.trim().replace(/^#/, "");
-    const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
-    const where = { scope: session.scope, type, state, tags, since, until, tz, typed: true };
+    const [q, where] = asked();
     const count = active().length;
     fill(toggle, icon("filters"), "Filters", count && h("span.count", String(count)));
     return results.show((signal) => (q.trim() ? search(q, where, signal) : list(where, signal)));
@@ -87,7 +111,8 @@ export function memoriesView() {
       : weak === found.hits.length
         ? "Nothing fits well; these are only the nearest"
         : `${matches} and ${weak} weak`;
-    fill(status, summary, lanes && `, by ${lanes}`);
+    fill(status, summary, lanes && `, by ${lanes}`, then(where));
+    chosen.begin();
     const largest = Math.max(...found.hits.map(gain));
     const more = button("Show more", () => {
       limit = Math.min(2 * limit, MOST_HITS);
@@ -99,7 +124,7 @@ export function memoriesView() {
       found.hits.length
         ? h(
             "ol.rows",
-            found.hits.map((hit) => hitRow(hit, why(hit, largest))),
+            found.hits.map((hit) => chosen.tick(hitRow(hit, why(hit, largest)), hit)),
           )
         : nothingMatches(),
       isFull && limit < MOST_HITS && more,
@@ -107,18 +132,16 @@ export function memoriesView() {
   }
 
   async function list(where, signal) {
-    async function page(cursor) {
-      const found = await read(
-        "list",
-        { ...where, order: "newest", limit: LISTED, cursor },
-        signal,
-      );
-      return { items: found.memories.map((memory) => memoryRow(memory)), next: found.next };
-    }
-    const first = await page();
-    fill(status, first.items.length && "Newest first");
-    if (first.items.length) return paged(h("ol.rows"), first, page);
-    return active().length ? nothingMatches() : nothingYet();
+    const rows = await listed.draw(h("ol.rows"), async (cursor, most) => {
+      const found = await read("list", { ...where, order: "newest", limit: most, cursor }, signal);
+      if (!cursor) chosen.begin();
+      const items = found.memories.map((memory) => chosen.tick(memoryRow(memory), memory));
+      return { items, next: found.next };
+    });
+    fill(status, rows && ["Newest first", then(where)]);
+    if (rows || active().length) return rows ?? nothingMatches();
+    const hasOthers = session.scopes.some((name) => !session.scope || name === session.scope);
+    return hasOthers ? nothingLive() : nothingYet();
   }
 
   function nothingMatches() {
@@ -145,26 +168,32 @@ export function memoriesView() {
   unfold(false);
   adopt();
   const title = h("h1.unseen", { tabindex: "-1" }, "Memories");
-  const element = h("div.view", title, form, status, results.element);
+  const element = h("div.view", title, form, chosen.element, results.element);
   return { element, load, moved: () => adopt() && load() };
 }
 
 function filterFields() {
-  const types = [["", "Any"], ...TYPES.map((type) => [type, titled(spaced(type))])];
+  const types = [["", "Any"], ...[...TYPES, "lesson"].map((type) => [type, titled(spaced(type))])];
+  const date = (name) => h("input", { name, type: "date", max: "9999-12-31" });
   return h(
     "div.filters",
     field("Type", select({ name: "type" }, types)),
     field("State", select({ name: "state" }, STATES)),
-    field("Tag", h("input", { name: "tag", autocomplete: "off" })),
-    field("Since", h("input", { name: "since", type: "date", max: "9999-12-31" })),
-    field("Until", h("input", { name: "until", type: "date", max: "9999-12-31" })),
+    field("Tags", h("input", { name: "tag", autocomplete: "off" })),
+    field("Since", date("since")),
+    field("Until", date("until")),
+    field("As of", date("as_of")),
   );
+}
+
+function nothingLive() {
+  return empty("No live memories here", "The filters find lessons, and what was forgotten.");
 }
 
 function nothingYet() {
   return empty(
     "Nothing is remembered yet",
-    ["Connect an agent with ", h("code", "dreamwell setup claude-code"), ","],
+    ["Connect an agent with ", h("code", "dreamwell setup"), ","],
     ["or bring in what you have with ", h("code", "dreamwell import FILE"), "."],
     !session.readOnly && button("Add the first memory", () => openEditor(), "primary"),
   );

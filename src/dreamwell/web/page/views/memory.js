@@ -1,27 +1,18 @@
 // One memory, in a panel beside the view.
 
-import { read, send, session, write } from "../api.js";
+import { askToErase, revise } from "../acts.js";
+import { read, send, session } from "../api.js";
 import { h, set } from "../dom.js";
-import {
-  button,
-  empty,
-  facts,
-  iconButton,
-  memoryLink,
-  memoryRow,
-  modal,
-  problem,
-  properties,
-  region,
-  toast,
-} from "../parts.js";
-import { go, towards } from "../place.js";
-import { counted, memories, moment, percent, shortened, stateOf, titled } from "../words.js";
+import { button, deed, empty, iconButton, problem, properties } from "../parts.js";
+import { go, place } from "../place.js";
+import { region } from "../regions.js";
+import { facts, laterWord, memoryLink, memoryRows } from "../rows.js";
+import { counted, moment, percent, stateOf, strategyOf, titled } from "../words.js";
 import { openEditor } from "./editor.js";
+import { history } from "./history.js";
+import { toSession } from "./session.js";
 
-const COMPARED = ["type", "scope", "key", "tags", "importance", "pinned", "tier", "expires_at"];
 const UNBRIEFED = ["conversation", "lesson", "attempt"];
-const VERSIONS_SHOWN = 50;
 
 export function memoryPanel() {
   const body = region();
@@ -34,24 +25,29 @@ export function memoryPanel() {
   );
   let id;
 
-  function open(wanted) {
+  async function open(wanted) {
     if (wanted === id) return;
-    const links = [...document.querySelectorAll("main a.words")];
+    const links = [...document.querySelectorAll("main a[data-id]")];
     const opener = links.find((link) => link.dataset.id === id);
     for (const link of links) set(link, { "aria-current": link.dataset.id === wanted && "true" });
+    const turnAt = () => turnOf(wanted)?.getBoundingClientRect().top;
+    const picked = turnAt();
     id = wanted;
     element.hidden = !id;
-    body.element.replaceChildren();
-    if (!id) return opener?.focus();
-    element.focus();
+    // A turn that was picked here stays under the pointer, while the rest changes around it.
+    if (picked === undefined) body.element.replaceChildren();
+    if (!id) return opener?.focus({ preventScroll: true });
+    element.focus({ preventScroll: true });
+    body.element.inert = true;
     // Opening a memory counts as using it. If that fails, it can be read all the same.
-    const counting = session.readOnly ? null : send("used", { ids: [id] }).catch(() => null);
-    load(counting);
+    await load(session.readOnly ? null : send("used", { ids: [id] }).catch(() => null));
+    if (id !== wanted) return;
+    body.element.inert = false;
+    if (picked !== undefined) element.scrollTop += (turnAt() ?? picked) - picked;
   }
 
-  function load(counting) {
-    if (id) body.show((signal) => drawn(id, counting, signal));
-  }
+  const turnOf = (id) => [...element.querySelectorAll(".turn a")].find((a) => a.dataset.id === id);
+  const load = (counting) => id && body.show((signal) => drawn(id, counting, signal));
 
   return { element, open, load };
 }
@@ -66,78 +62,53 @@ async function drawn(id, counting, signal) {
   }
   const uses = h("span", usage(memory));
   counting?.then((used) => used && uses.replaceChildren(usage(used[0])));
-  const loaded = (name) => read(name, { id }, signal);
+  const loaded = (name, draw) => read(name, { id }, signal).then(draw, problem);
+  const [standing, sources, turns, versions] = await Promise.all([
+    loaded("standing", (found) => laterWord(found) || outdated(memory, found)),
+    loaded("sources", (found) => found.length && memoryRows(found)),
+    memory.session && loaded("conversation", (found) => conversation(memory, found)),
+    loaded("history", history),
+  ]);
+  // This may be slow, so it comes last and holds up nothing.
+  const others = region();
+  others.show(() => loaded("related", related));
+  const strategy = strategyOf(memory);
   return [
-    h("p.text", { dir: "auto" }, memory.text),
+    h("p.text", { dir: "auto" }, strategy ?? memory.text),
+    strategy && strategy !== memory.text && h("p.quiet", { dir: "auto" }, "For: ", memory.text),
     facts(memory),
-    memory.replaced_by &&
-      h("p.notice", h("a", towards({ memory: memory.replaced_by }), "Another memory replaced it.")),
+    standing,
     !session.readOnly && actions(memory),
     details(memory, uses),
-    memory.session && section("Conversation", loaded("conversation"), (t) => conversation(id, t)),
-    section("Related", loaded("related"), related),
-    section("History", loaded("history"), history),
+    part("Came from", sources),
+    part("Conversation", turns),
+    part("History", versions),
+    part("Related", others.element),
   ];
 }
 
-/** Each is filled in as it arrives, so a slow one holds up nothing. */
-function section(title, loading, draw) {
-  const content = region();
-  content.show(() => loading.then(draw));
-  return h("section", { "aria-label": title }, h("h3", title), content.element);
+function part(title, content) {
+  return content && h("section", { "aria-label": title }, h("h3", title), h("div", content));
+}
+
+function outdated(memory, standing) {
+  const said = "It is outdated: what it told has since been changed, forgotten or erased.";
+  return standing.outdated && stateOf(memory) === "live" && h("p.notice", said);
 }
 
 function actions(memory) {
   const { id, pinned } = memory;
-  async function forget() {
-    await write("forget", { id });
-    toast("Forgotten. Agents no longer see it.", button("Undo", restore, "link"));
-  }
-  async function restore() {
-    await write("restore", { id });
-    toast("Restored.");
-  }
-  async function pin() {
-    await write("update", { id, pinned: !pinned });
-    toast(pinned ? "Unpinned." : "Pinned. It comes first in every briefing.");
-  }
+  const isLive = stateOf(memory) === "live";
+  const changing = (changes) => () => revise([id], changes);
   return h(
     "div.actions",
     button("Edit", () => openEditor(memory)),
-    isBriefable(memory) && button(pinned ? "Unpin" : "Pin", pin),
-    stateOf(memory) === "live" ? button("Forget", forget) : button("Restore", restore, "primary"),
-    button("Erase…", () => askToErase(memory), "danger"),
-  );
-}
-
-const isBriefable = (memory) => memory.pinned || !UNBRIEFED.includes(memory.type);
-
-function askToErase(memory) {
-  const trouble = h("div");
-  async function erase() {
-    try {
-      const { erased } = await write("erase", { id: memory.id });
-      dialog.close();
-      go({ memory: null });
-      toast(`Erased ${memories(erased)}.`);
-    } catch (error) {
-      trouble.replaceChildren(problem(error));
-    }
-  }
-  const dialog = modal(
-    "Erase this memory for good?",
-    h("blockquote", { dir: "auto" }, shortened(memory.text, 240)),
-    h(
-      "p.quiet",
-      "Its history, its merged copies and the summaries that quote it go too. This cannot be " +
-        "undone; forgetting can.",
-    ),
-    trouble,
-    h(
-      "div.actions",
-      button("Cancel", () => dialog.close()),
-      button("Erase", erase, "grave"),
-    ),
+    (pinned || (isLive && !UNBRIEFED.includes(memory.type))) &&
+      deed(pinned ? "Unpin" : "Pin", changing({ pinned: !pinned })),
+    isLive
+      ? deed("Forget", changing({ state: "forgotten" }))
+      : deed("Restore", changing({ state: "live" }), "primary"),
+    button("Erase…", () => askToErase("this memory", { id }, [memory.text]), "danger"),
   );
 }
 
@@ -146,7 +117,8 @@ function usage(memory) {
 }
 
 function details(memory, uses) {
-  const hasMetadata = Object.keys(memory.metadata).length > 0;
+  const json = h("pre", JSON.stringify(memory.metadata, null, 1));
+  const metadata = h("details", { "data-key": "metadata" }, h("summary", "Show"), json);
   return properties([
     ["Author", memory.author],
     ["Importance", percent(memory.importance)],
@@ -158,46 +130,19 @@ function details(memory, uses) {
     ["Source", memory.source],
     ["Session", memory.session],
     ["Id", h("code", memory.id)],
-    ["Metadata", hasMetadata && h("pre", JSON.stringify(memory.metadata, null, 1))],
+    ["Metadata", Object.keys(memory.metadata).length > 0 && metadata],
   ]);
 }
 
-function conversation(id, turns) {
-  if (turns.length < 2) return h("p.quiet", "Nothing else of its session is kept.");
-  const turn = (each) => h(each.id === id ? "li.turn.this" : "li.turn", memoryLink(each));
-  return h("ol.turns", turns.map(turn));
+function conversation(memory, turns) {
+  if (turns.length < 2) return h("p.quiet", "This scope has no other live turn of its session.");
+  const turn = (each) => h(each.id === memory.id ? "li.turn.this" : "li.turn", memoryLink(each));
+  const whole = h("a", { href: toSession(memory.session, memory.scope) }, "Read the whole session");
+  return [h("ol.turns", turns.map(turn)), place().session !== memory.session && h("p", whole)];
 }
 
 function related(found) {
-  if (!found.length) return h("p.quiet", "None yet. Memories are linked by being used together.");
-  return h(
-    "ul.rows",
-    found.map((each) => memoryRow(each.memory)),
-  );
-}
-
-function history(versions) {
-  const entry = (version, at) => {
-    const before = versions[at - 1];
-    const differs = (name) => before && String(before[name]) !== String(version[name]);
-    const change = (name) => `${name} ${plain(before[name])} → ${plain(version[name])}`;
-    const isReworded = before ? differs("text") : versions.some((v) => v.text !== version.text);
-    return h(
-      "li",
-      h("p", h("strong", titled(version.change)), " ", h("span.quiet", moment(version.at))),
-      isReworded && h("blockquote", { dir: "auto" }, shortened(version.text, 600)),
-      h("p.quiet", COMPARED.filter(differs).map(change).join(", ")),
-    );
-  };
-  const older = versions.length - VERSIONS_SHOWN;
-  return [
-    h("ol.timeline", versions.map(entry).reverse().slice(0, VERSIONS_SHOWN)),
-    older > 0 && h("p.quiet", `And ${counted(older, "earlier version")}.`),
-  ];
-}
-
-function plain(value) {
-  if (typeof value === "boolean") return value ? "yes" : "no";
-  if (typeof value === "number") return percent(value);
-  return [value].flat().join(" ") || "none";
+  const within = found.filter((each) => !session.scope || each.memory.scope === session.scope);
+  if (within.length) return memoryRows(within.map((each) => each.memory));
+  return h("p.quiet", "None here. Memories are linked by being used together.");
 }

@@ -2,12 +2,14 @@
 
 import { read, request, session } from "../api.js";
 import { fill, h } from "../dom.js";
-import { bar, button, empty, heading, notices, problem, properties, region } from "../parts.js";
+import { bar, button, empty, heading, notices, problem, properties } from "../parts.js";
 import { link } from "../place.js";
-import { bytes, memories, number, spaced, titled } from "../words.js";
+import { region } from "../regions.js";
+import { bytes, memories, number, spaced, titled, ZONE } from "../words.js";
 import { growthChart } from "./growth.js";
+import { clientList, replicaList } from "./machines.js";
 
-const TIERS = { hot: "goes into briefings", warm: "found by search", cold: "long unused" };
+const TIERS = { hot: "first for briefings", warm: "found by search", cold: "long unused" };
 const LARGEST_SCOPES = 8;
 
 export function overviewView() {
@@ -15,7 +17,11 @@ export function overviewView() {
   const about = "What is remembered, and how the store is doing.";
   const element = h(
     "div.view",
-    heading("Overview", about, button("Export", download)),
+    heading(
+      "Overview",
+      about,
+      button(session.scope ? "Export this scope" : "Export all", download),
+    ),
     content.element,
   );
   return { element, load: () => content.show(drawn) };
@@ -23,9 +29,11 @@ export function overviewView() {
 
 async function drawn(signal) {
   const { scope } = session;
-  const [stats, days] = await Promise.all(
-    ["stats", "growth"].map((n) => read(n, { scope }, signal)),
-  );
+  const [stats, days, replicas, clients] = await Promise.all([
+    read("stats", { scope }, signal),
+    read("growth", { scope, tz: ZONE }, signal),
+    ...(session.reach ? [] : ["replicas", "clients"]).map((name) => read(name, {}, signal)),
+  ]);
   const listing = (filters) => link({ view: "memories", scope, ...filters });
   const figure = (count, label, href) => h("a.card", { href }, h("strong", number(count)), label);
   const nothing = empty("Nothing to chart yet", "Growth shows here from the first memory on.");
@@ -40,15 +48,18 @@ async function drawn(signal) {
     panel("Growth", Object.keys(days).length ? growthChart(days) : nothing),
     panel("Tiers", tiers(stats)),
     panel("Health", health(stats)),
+    clients && panel("Clients on the server's machine", clientList(clients)),
+    replicas && panel("Replicas", replicaList(replicas)),
     stats.memories && [
       panel(
         "Types",
         ranking(stats.types, (type) => [titled(spaced(type)), listing({ type })]),
       ),
-      panel(
-        "Largest scopes",
-        ranking(stats.scopes, (scope) => [scope, listing({ scope })], LARGEST_SCOPES),
-      ),
+      !scope &&
+        panel(
+          "Largest scopes",
+          ranking(stats.scopes, (scope) => [scope, listing({ scope })], LARGEST_SCOPES),
+        ),
     ],
   );
 }
@@ -84,7 +95,7 @@ function ranking(counts, describe, most = undefined) {
 
 function health(stats) {
   const hasModel = stats.model !== "none";
-  const lacking = Math.max(stats.memories - (stats.vectors[stats.model] ?? 0), 0);
+  const lacking = stats.lacking_vectors;
   const verdict = h("div", { role: "status" });
   async function check() {
     const { ok, problems, notices: told } = await read("doctor");
@@ -95,10 +106,10 @@ function health(stats) {
     properties([
       ["Model", hasModel ? stats.model : "None; search goes by words"],
       ["Vectors", hasModel && (lacking ? `Missing for ${memories(lacking)}` : "Complete")],
-      ["Size", stats.bytes && bytes(stats.bytes)],
-      ["Store", stats.store],
+      ["Whole store", stats.bytes && bytes(stats.bytes)],
+      ["Location", stats.store],
     ]),
-    !session.reach && button("Check the indexes", check),
+    !session.reach && button("Check the whole store", check),
     verdict,
   ];
 }
@@ -106,6 +117,7 @@ function health(stats) {
 async function download() {
   const query = new URLSearchParams(session.scope ? { scope: session.scope } : {});
   const href = URL.createObjectURL(await (await request(`api/export?${query}`)).blob());
-  h("a", { href, download: "memories.jsonl" }).click();
+  const name = session.scope.replace(/[^\p{L}\p{N}]+/gu, "-") || "memories";
+  h("a", { href, download: `${name}.jsonl` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

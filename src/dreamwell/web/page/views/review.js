@@ -1,146 +1,162 @@
-// What dreams have found and done, for their owner to settle or undo.
+// What waits for the owner's word, and all that was done and can be taken back.
 
+import { described, tell, undo } from "../acts.js";
 import { read, session, write } from "../api.js";
+import { ownPart } from "../diff.js";
 import { h } from "../dom.js";
-import { button, empty, facts, heading, memoryLink, paged, region, toast } from "../parts.js";
-import { counted, moment, number, shortened, sum, titled } from "../words.js";
+import { deed, empty, heading, item, section, toast } from "../parts.js";
+import { pager, region, slices } from "../regions.js";
+import { facts, memoryLink, opening } from "../rows.js";
+import { counted, moment, number, sum, titled } from "../words.js";
 
-const CONFLICTS = 10;
+const LISTED = 10;
 const CHANGES = 20;
-const DREAMS = 50;
+const MOST = 1000;
+const QUOTED = 160;
+// What a dream or an extraction may do, the weightiest first.
+const ACTIONS = {
+  extracted: "drawn from what the user said",
+  replaced: "replaced by a newer fact",
+  merged: "merged into a duplicate",
+  linked: "found to be contradicted",
+  forgotten: "forgotten",
+  summarised: "written as a summary",
+  withdrawn: "withdrawn as a stale summary",
+  absorbed: "took in a duplicate",
+  unlinked: "no longer contradicted",
+  retyped: "given another type",
+  protected: "protected",
+  unprotected: "no longer protected",
+  promoted: "moved up a tier",
+  demoted: "moved down a tier",
+  ranked: "ranked by its links",
+};
 
 export function reviewView() {
-  const conflicts = region();
-  const dreams = region();
-  const unfolded = new Set();
+  const lists = [conflictList, actionList, dreamList].map((list) => {
+    const { element, show } = region();
+    const draw = list(pager(LISTED));
+    return { element, load: () => show(draw) };
+  });
+  const [conflicts, actions, dreams] = lists.map((list) => list.element);
+  const about = "Settle what disagrees, and take back what you or Dreamwell have changed.";
   const element = h(
     "div.view",
-    heading(
-      "Review",
-      "Dreams tidy memories in the background. They destroy nothing, and leave disputes to you.",
-      !session.readOnly && button("Dream now", dreamNow),
-    ),
-    h("section", { "aria-label": "Contradictions" }, h("h2", "Contradictions"), conflicts.element),
-    h("section", { "aria-label": "Dreams" }, h("h2", "Dreams"), dreams.element),
+    heading("Review", about, !session.readOnly && deed("Dream now", dreamNow)),
+    section("Contradictions", null, conflicts),
+    section("Your changes", "Each can be taken back for 90 days. An erase cannot.", actions),
+    section("Dreams and extraction", "They work in the background, and destroy nothing.", dreams),
   );
-  function load() {
-    conflicts.show(conflictList);
-    dreams.show((signal) => dreamList(unfolded, signal));
-  }
-  return { element, load };
+  return { element, load: () => lists.forEach((list) => list.load()) };
 }
 
 async function dreamNow() {
-  const report = await write("dream", { scope: session.scope || null, limit: 1 });
+  const scope = session.scope || null;
+  const report = await write("dream", { scope, limit: 1 });
   const changes = sum(Object.values(report.counts));
-  const said = changes
-    ? `The dream made ${counted(changes, "change")}.`
-    : "Nothing needed changing.";
-  toast([said, ...report.notices].join(" "));
+  if (!changes) return toast(["Nothing needed changing.", ...report.notices].join(" "));
+  tell(
+    `The dream made ${counted(changes, "change")}`,
+    () => undo(report.id, scope),
+    report.notices,
+  );
 }
 
-async function conflictList(signal) {
-  async function page(cursor) {
-    const found = await read(
-      "conflicts",
-      { scope: session.scope, limit: CONFLICTS, cursor },
-      signal,
-    );
+const conflictList = (listed) => async (signal) => {
+  const cards = await listed.draw(h("ul.cards"), async (cursor, limit) => {
+    const found = await read("conflicts", { scope: session.scope, limit, cursor }, signal);
     return { items: found.conflicts.map(conflict), next: found.next };
-  }
-  const first = await page();
-  if (first.items.length) return paged(h("ul.cards"), first, page);
-  return empty("No contradictions", "When two memories disagree, they appear here side by side.");
-}
+  });
+  const advice = "When two memories disagree, or two machines reword one, they appear here.";
+  return cards ?? empty("No contradictions", advice);
+};
 
 function conflict({ id, older, newer, reason }) {
+  const isOneMemory = older.id === newer.id;
   function keeping(keep, label) {
     async function resolve() {
       await write("resolve", { conflict_id: id, keep });
-      toast(keep === "both" ? "Kept both." : `Kept the ${keep}. The other can still be restored.`);
+      tell(described({ kind: `kept ${keep}` }), () => undo(id));
     }
-    return !session.readOnly && button(label, resolve);
+    return !session.readOnly && deed(label, resolve);
   }
-  const side = (name, memory, other) =>
+  const side = (keep, name, memory, other) =>
     h(
       "div.side",
-      { role: "group", "aria-label": titled(name) },
+      { role: "group", "aria-label": name },
       h("p.label", name),
-      memoryLink(memory, differences(memory.text, other.text)),
-      facts(memory),
-      keeping(name, "Keep this"),
+      memoryLink(memory, ownPart(memory.text, other.text)),
+      facts({ ...memory, state: "live" }),
+      keeping(keep, "Keep this"),
     );
   return h(
     "li.card.conflict",
-    side("older", older, newer),
-    side("newer", newer, older),
+    item(id),
+    side("older", isOneMemory ? "Rival edit" : "Older", older, newer),
+    side("newer", isOneMemory ? "In force" : "Newer", newer, older),
     h("footer", h("p.quiet", titled(reason)), keeping("both", "Keep both")),
   );
 }
 
-/** The text in parts, of which every second one is a run of words that the other text lacks. */
-function differences(text, other) {
-  const pieces = (whole) => shortened(whole, 600).split(/([\p{L}\p{M}\p{N}]+)/u);
-  const theirs = new Set(pieces(other.toLowerCase()));
-  const parts = [""];
-  pieces(text).forEach((piece, at) => {
-    const isNew = at % 2 && !theirs.has(piece.toLowerCase());
-    if (isNew && parts.length > 1 && parts.at(-1) === " ") {
-      parts.splice(-2, 2, `${parts.at(-2)} ${piece}`, "");
-    } else if (isNew) parts.push(piece, "");
-    else parts[parts.length - 1] += piece;
-  });
-  return parts;
+const latest = (name, signal) => (most) =>
+  read(name, { scope: session.scope, limit: Math.min(most, MOST) }, signal);
+
+/** Its undo reaches no further than the scope that is shown. */
+function done({ id, at, undone }, title, ...content) {
+  const back = !session.readOnly && deed("Undo", () => undo(id, session.scope || null));
+  const said = h("p", h("strong", title), " ", h("span.quiet", moment(at)));
+  const header = h("header", said, undone ? h("span.state", "undone") : back);
+  return h("li.card.done", item(id), header, content);
 }
 
-async function dreamList(unfolded, signal) {
-  const found = await read("dreams", { scope: session.scope, limit: DREAMS }, signal);
-  if (found.length)
-    return h(
-      "ul.cards",
-      found.map((each) => dream(each, unfolded)),
-    );
-  return empty("No dream has changed anything yet", "One runs by itself once enough is new.");
+const quoted = (memory) => memoryLink(memory, opening(memory, QUOTED));
+
+const actionList = (listed) => async (signal) => {
+  function card(action) {
+    const others = action.count - action.memories.length;
+    const rest = action.memories.length > 0 && others > 0 && `And ${number(others)} more.`;
+    return done(action, described(action), action.memories.map(quoted), rest && h("p.quiet", rest));
+  }
+  const cards = await listed.draw(h("ul.cards"), slices(latest("actions", signal), card));
+  return cards ?? empty("You have changed nothing here yet");
+};
+
+function dreamList(listed) {
+  const groups = new Map(); // kept, so that an open list of changes stays as it is
+  const weight = (action) => Object.keys(ACTIONS).indexOf(action);
+  function card(dream) {
+    const counts = Object.entries(dream.counts).sort(([a], [b]) => weight(a) - weight(b));
+    const parts = counts.map(([action, count]) => {
+      const key = `${dream.id} ${action}`;
+      if (!groups.has(key)) groups.set(key, changeGroup(dream.id, action, count));
+      return groups.get(key)();
+    });
+    return done(dream, dream.extraction ? "Extraction" : "Dream", parts);
+  }
+  return async (signal) =>
+    (await listed.draw(h("ul.cards"), slices(latest("dreams", signal), card))) ??
+    empty("No dream has changed anything yet", "One runs by itself once enough is new.");
 }
 
-function dream({ id, at, counts, undone }, unfolded) {
-  const changes = region();
-  const tally = Object.entries(counts).map(([action, count]) => `${number(count)} ${action}`);
-  async function page(cursor) {
-    const report = await read("dream_report", { dream_id: id, limit: CHANGES, cursor });
+/** Gives a function that freshens the group and returns it. */
+function changeGroup(dream_id, action, count) {
+  const [changes, listed] = [region(), pager(CHANGES)];
+  async function page(cursor, limit) {
+    const asked = { dream_id, action, scope: session.scope, limit, cursor };
+    const report = await read("dream_report", asked);
     const memories = new Map(Object.entries(report.memories));
     return { items: report.changes.map((each) => change(each, memories)), next: report.next };
   }
-  function ontoggle(event) {
-    if (!event.target.open) return unfolded.delete(id);
-    unfolded.add(id);
-    changes.show(async () => paged(h("ul.changes"), await page(), page));
-  }
-  async function undo() {
-    const report = await write("undo", { dream_id: id });
-    const left = report.skipped ? `, and left ${number(report.skipped)} that were overtaken` : "";
-    toast(`Undid ${counted(sum(Object.values(report.counts)), "change")}${left}.`);
-  }
-  return h(
-    "li.card.dream",
-    h(
-      "details",
-      { ontoggle, open: unfolded.has(id) },
-      h("summary", h("strong", moment(at)), h("span.quiet", tally.join(", "))),
-      changes.element,
-    ),
-    undone ? h("span.state", "undone") : !session.readOnly && button("Undo", undo),
-  );
+  const gone = h("p.quiet", "These memories have been erased.");
+  const load = () =>
+    element.open && changes.show(async () => (await listed.draw(h("ul.changes"), page)) ?? gone);
+  const summary = h("summary", `${number(count)} ${ACTIONS[action] ?? action}`);
+  const element = h("details", { ontoggle: load }, summary, changes.element);
+  return () => (load(), element);
 }
 
-function change({ action, id, other, reason }, memories) {
-  const named = (each) => {
-    const memory = memories.get(each);
-    return memory ? memoryLink(memory, [shortened(memory.text, 160)]) : "A memory that is gone";
-  };
-  return h(
-    "li",
-    h("span.type", action),
-    h("div", named(id), h("p.quiet", titled(reason)), other && h("p.other", named(other))),
-  );
+function change({ id, other, reason }, memories) {
+  const named = (each) =>
+    memories.has(each) ? quoted(memories.get(each)) : "A memory that is gone";
+  return h("li", named(id), h("p.quiet", titled(reason)), other && h("p.other", named(other)));
 }

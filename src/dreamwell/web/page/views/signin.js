@@ -1,13 +1,12 @@
-import { token } from "../api.js";
 import { h } from "../dom.js";
 import { field, problem } from "../parts.js";
+import { signIn } from "../token.js";
 
-export function signInView(refused, proceed) {
+export function signInView(refused) {
   const input = h("input", { type: "password", required: true, autocomplete: "off" });
   function onsubmit(event) {
     event.preventDefault();
-    token.set(input.value.trim().replace(/^.*#token=/, "")); // a whole link will do
-    proceed();
+    signIn(input.value.trim().replace(/^.*#token=/, "")); // a whole link will do
   }
   return h(
     "main.gate",

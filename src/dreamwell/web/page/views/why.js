@@ -59,6 +59,7 @@ export function why(hit, largest) {
   };
   return h(
     "details.why",
+    { "data-key": `why ${hit.id}` },
     h("summary", bar([...families], largest), `Why: ${named.join(", ") || "little"}`),
     h("ul", shares.map(line), h("li.total", "Score", h("span.figure", hit.score.toFixed(3)))),
   );

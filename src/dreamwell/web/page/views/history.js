@@ -1,0 +1,48 @@
+// A memory's versions, each as its difference from the one before.
+
+import { difference } from "../diff.js";
+import { h } from "../dom.js";
+import { counted, moment, percent, shortened, spaced, strategyOf, titled } from "../words.js";
+
+const COMPARED = ["type", "scope", "key", "tags", "importance", "pinned", "state", "expires_at"];
+const VERSIONS_SHOWN = 50;
+const NAMES = { rival: "A rival wording", backfilled: "An earlier wording", undone: "Taken back" };
+
+export function history(versions) {
+  const older = Math.max(versions.length - VERSIONS_SHOWN, 0);
+  const isEverReworded = versions.some((each) => each.text !== versions[0].text);
+  const entries = versions
+    .slice(older)
+    .map((version, at) => entry(version, versions[older + at - 1], isEverReworded));
+  return [
+    h("ol.timeline", entries.reverse()),
+    older > 0 && h("p.quiet", `And ${counted(older, "earlier version")}.`),
+  ];
+}
+
+function entry(version, before, isEverReworded) {
+  const quote = (words) => h("blockquote", { dir: "auto" }, words);
+  const rewording = (wordsOf) => {
+    const [old, fresh] = [before, version].map((each) => wordsOf(each) ?? "");
+    return old !== fresh && quote(difference(old, fresh));
+  };
+  const differs = (name) => before && String(before[name]) !== String(version[name]);
+  const change = (name) => `${spaced(name)} ${plain(before, name)} → ${plain(version, name)}`;
+  const title = NAMES[version.change] ?? titled(version.change);
+  return h(
+    "li",
+    h("p", h("strong", title), " ", h("span.quiet", moment(version.at))),
+    before
+      ? [strategyOf, (each) => each.text].map(rewording)
+      : isEverReworded && quote(shortened(version.text, 600)),
+    h("p.quiet", COMPARED.filter(differs).map(change).join(", ")),
+  );
+}
+
+function plain(version, name) {
+  const value = version[name];
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "number") return percent(value);
+  if (value && name === "expires_at") return moment(value);
+  return [value].flat().join(" ") || "none";
+}
