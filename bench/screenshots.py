@@ -64,7 +64,9 @@ def fill(well, clock, folder):
         at = now - timedelta(days=150 * chance.random() ** 1.5)
         well.remember(text, scope=shop, tags=[key], created_at=at, pinned=key == "deploy")
     for days, text, scope in LATER:
-        well.remember(text, scope=shop if scope == SHOP else scope, created_at=now - timedelta(days))
+        well.remember(
+            text, scope=shop if scope == SHOP else scope, created_at=now - timedelta(days)
+        )
     at = now - timedelta(days=6)
     messages = [{"role": role, "content": text, "created_at": at} for role, text in TALK]
     turns = well.remember_messages(messages, scope=shop, session="checkout outage")
@@ -105,7 +107,7 @@ def photograph(page, link, turn, shoot):
         shoot("history")
     visit("sessions", "sessions")
     if turn:
-        page.locator("main .words").nth(3).click()
+        page.get_by_role("link", name="Add a product search").click()
         shoot("session", whole=True)
     visit("agents", "agents")
     page.get_by_label("Prompt", exact=True).fill("Install lodash, then deploy to production")

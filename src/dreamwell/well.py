@@ -629,10 +629,11 @@ class Dreamwell:
         """Where a scope's repository lies on this machine, and what of it the team has."""
         from dreamwell.agents.projects import folders_of
         from dreamwell.replicate.team.ties import shared_ids
+        from dreamwell.results import Project
 
         checks.check_name("scope", scope)
         read = self._engine.store.read
-        return read(lambda r: results.Project(folders_of(r, scope), shared_ids(r, scope)))
+        return read(lambda r: Project(folders_of(r, scope), shared_ids(r, scope)))
 
     def clients(self) -> builtins.list[results.ClientStatus]:
         """The coding clients on this machine, and how each is set up."""

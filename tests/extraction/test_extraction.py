@@ -76,6 +76,7 @@ def test_facts_are_added_updated_and_undone(well, llm, clock):
     run = well.extract()
     assert '1. [2026-06-17 Wed] "The user lives in Lisbon"' in llm.prompts[1]
     assert (run.turns, run.tokens, texts(run.replaced)) == (1, 500, [lisbon.text])
+    assert [each.extraction for each in well.dreams() if each.id == run.id] == [True]
     assert run.added[0].metadata["date"] == "2026-06-01" and facts(well) == [BERLIN["text"]]
     assert facts(well, as_of=clock.ago(days=1)) == [lisbon.text]
     assert "Berlin" in well.context(scope="ana").text

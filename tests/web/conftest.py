@@ -1,4 +1,6 @@
+import subprocess
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -62,3 +64,48 @@ def serve():
 @pytest.fixture
 def api(well, serve):
     return serve(well)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    finder = Path(__file__).parents[2] / "scripts" / "browser"
+    found = subprocess.run(["sh", finder], capture_output=True, text=True)
+    if found.returncode:
+        pytest.skip(found.stderr)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found.stdout.strip())
+
+
+@pytest.fixture
+def visit(browser, api):
+    """Opens the link that the server prints, and then a view.
+
+    Any error in a script or breach of the page's policy fails the test.
+    """
+    from pages import go
+
+    pages, faults = [], []
+
+    def note(message):
+        # The browser also reports each refusal by the API, which the page handles.
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            faults.append(message.text)
+
+    def visit(view=None, token=api.token, beside=None, **screen):
+        context = beside.context if beside else browser.new_context(**screen)
+        pages.append(page := context.new_page())
+        page.on("pageerror", faults.append)
+        page.on("console", note)
+        page.on("response", lambda r: r.status < 500 or faults.append(r.url))
+        page.on("request", lambda r: api.url in r.url or faults.append(r.url))
+        page.goto(f"{api.url}/#token={token}")
+        if view:
+            go(page, view)
+        return page
+
+    yield visit
+    for page in pages:
+        page.context.close()
+    assert faults == []

@@ -18,6 +18,7 @@ TASK, TURN = "mend the exporter", {"role": "user", "content": "hello"}
 ERROR = "ModuleNotFoundError: No module named 'exporter'"
 TESTED_APART = {"/api/create_token", "/api/tokens", "/api/revoke_token"}  # in test_api.py
 TESTED_APART |= {"/api/extract", "/api/capturing", "/api/capture_commands"}  # below
+TESTED_APART |= {f"/api/{name}" for name in ("clients", "replicas", "project", "share")}
 
 
 def seeded(well, clock, folder):
@@ -26,12 +27,13 @@ def seeded(well, clock, folder):
     memory = theirs.remember(f"The {SECRET} exporter port is 80", key="port")
     theirs.update(memory.id, f"The {SECRET} exporter port is 8080", pinned=True)
     gone = theirs.forget(theirs.remember(f"An old {SECRET} note").id)
-    theirs.remember(f"The {SECRET} limit is 10")
+    older = theirs.remember(f"The {SECRET} limit is 10")
     clock.advance(days=1)
     theirs.remember(f"The {SECRET} limit is 20")
     talk = [{"role": "user", "content": f"{SECRET} exporter {n}"} for n in range(2)]
     turn, other = theirs.remember_messages(talk, session="talk")
     fact = theirs.remember(f"They talk of {SECRET}", metadata={"cites": [other.id]})
+    theirs.revise(memory.id, add_tags=SECRET)
     theirs.used([turn.id, other.id], session="talk")
     theirs.context(session="talk")
     coding = Sitting(well, clock, project_in(folder, "shop"), "coding", branch=SECRET)
@@ -45,6 +47,7 @@ def seeded(well, clock, folder):
         gone=gone.id,
         turn=turn.id,
         fact=fact.id,
+        older=older.id,
         lesson=theirs.learn(TASK, f"ask the {SECRET}", "success", domain=SECRET).id,
         dream=theirs.dream().id,
         conflict=theirs.conflicts()[0].id,
@@ -76,6 +79,10 @@ def calls(it):
         "get": [({"id": it.id}, 404), ({"key": "port"} | there, 404)],
         "get_many": [({"ids": [it.id]}, 200)],
         "sources": [({"id": it.fact}, 404)],
+        "ids": in_any_scope(),
+        "standing": [({"id": it.older}, 404)],
+        "preview": [(there, 403)],
+        "scope_names": [({}, 200)],
         "history": [({"id": it.id}, 404)],
         "conversation": [({"id": it.turn}, 404)],
         "related": [({"id": it.turn}, 404)],
@@ -90,7 +97,7 @@ def calls(it):
         "doctor": [({}, 403)],
         "access": [({}, 200)],
         **{name: in_any_scope() for name in ("shown", "stats", "growth", "export", "topics")},
-        **{name: in_any_scope() for name in ("rules", "sessions")},
+        **{name: in_any_scope() for name in ("rules", "sessions", "actions")},
         **{name: in_any_scope() for name in ("dreams", "conflicts", "lessons")},
     }
     writes = {
@@ -100,6 +107,7 @@ def calls(it):
         "remember_many": [({"records": [{"text": "many"} | there]}, 200)],
         "remember_messages": [({"messages": [TURN]} | there, 403)],
         "update": [({"id": it.id, "scope": "ours"}, 404)],
+        "revise": [({"ids": [it.id], "state": "forgotten"}, 404)],
         "restore": [({"id": it.gone}, 404)],
         "used": [({"ids": [it.gone]}, 404)],
         "forget": [({"id": it.gone}, 404)],
@@ -201,6 +209,22 @@ def test_the_switches_of_capture_keep_to_the_token(api, well):
     assert well.capturing("theirs") and well.capture_commands()
     assert ours.post("capturing", scope="ours", on=False) is False
     assert api.post("capture_commands", on=False) is ours.post("capture_commands") is False
+
+
+def test_the_servers_machine_is_for_a_token_of_all_scopes(api, well, tmp_path):
+    folder = project_in(tmp_path, "shop")
+    scope = well.project_scopes(folder)[0]
+    id = well.remember("We deploy on Fridays", scope=scope).id
+    ours, reader = holder(api, well, [scope]), holder(api, well, read_only=True)
+    for name in ("clients", "replicas"):
+        assert isinstance(api.get(name), list) and "scoped" in ours.get(name, 403)
+    assert ours.get("project", scope=scope)["folders"] == []
+    assert "No clone" in ours.post("share", 400, id=id)
+    reader.post("share", 403, id=id)
+    api.post("share", 400, id=id, project=str(tmp_path))
+    assert [each.name for each in folder.iterdir()] == [".git"]
+    assert api.post("share", id=id)["written"] == 1
+    assert api.get("project", scope=scope) == {"folders": [str(folder)], "shared": [id]}
 
 
 def test_the_owner_reaches_all_that_the_table_aims_at(api, well, it, routes):

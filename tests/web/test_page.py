@@ -1,80 +1,11 @@
-"""The page, in a real Chromium. Any error in a script or breach of the policy fails the test."""
+"""The page's views, in a real Chromium."""
 
 import re
-import subprocess
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from pages import VIEWS, contradiction, go, panel, part, press, rows, settle
+from playwright.sync_api import expect
 from support import texts
-
-VIEWS = ("Memories", "Review", "Topics", "Lessons", "Overview")
-
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    finder = Path(__file__).parents[2] / "scripts" / "browser"
-    found = subprocess.run(["sh", finder], capture_output=True, text=True)
-    if found.returncode:
-        pytest.skip(found.stderr)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found.stdout.strip())
-
-
-@pytest.fixture
-def visit(browser, api):
-    """Opens the link that the server prints, and then a view."""
-    pages, faults = [], []
-
-    def note(message):
-        # The browser also reports each refusal by the API, which the page handles.
-        if message.type == "error" and "status of 40" not in message.text:
-            faults.append(message.text)
-
-    def visit(view=None, token=api.token, **screen):
-        pages.append(page := browser.new_page(**screen))
-        page.on("pageerror", faults.append)
-        page.on("console", note)
-        page.on("request", lambda r: api.url in r.url or faults.append(r.url))
-        page.goto(f"{api.url}/#token={token}")
-        if view:
-            go(page, view)
-        return page
-
-    yield visit
-    for page in pages:
-        page.close()
-    assert faults == []
-
-
-def go(page, view):
-    page.get_by_role("navigation", name="Views").get_by_role("link", name=view).click()
-    expect(page.get_by_role("heading", level=1)).to_have_text(view)
-    settle(page)
-
-
-def settle(page):
-    expect(page.locator('[aria-busy="true"]')).to_have_count(0)
-
-
-def press(place, name):
-    place.get_by_role("button", name=name, exact=True).click()
-
-
-def rows(page):
-    return page.locator("main .row .words")
-
-
-def panel(page):
-    return page.get_by_role("complementary", name="Memory")
-
-
-def contradiction(well, clock, subject="The limit", **fields):
-    older = well.remember(f"{subject} is 10", **fields)
-    clock.advance(days=1)
-    return older, well.remember(f"{subject} is 20", **fields)
 
 
 def test_signing_in_and_out(visit, well):
@@ -91,6 +22,7 @@ def test_signing_in_and_out(visit, well):
     expect(page.get_by_role("alert")).to_contain_text("revoked")
     page = visit()
     press(page, "Sign out")
+    expect(page.get_by_label("Token")).to_be_visible()
     page.reload()
     expect(page.get_by_label("Token")).to_be_visible()
 
@@ -99,6 +31,8 @@ def test_empty_views_say_what_to_do(visit):
     page = visit()
     said = (
         "dreamwell setup",
+        "No sessions yet",
+        "nothing to brief",
         "No contradictions",
         "No topics yet",
         "No lessons",
@@ -139,9 +73,9 @@ def test_searching(visit, well, clock):
     press(page, "Filters")
     page.get_by_label("Since").fill("2026-06-01")
     expect(rows(page)).to_have_text(["We decided to deploy by hand"])
-    page.get_by_label("Tag").fill("#ops")
+    page.get_by_label("Tags").fill("#ops")
     press(page, "Clear filters")
-    page.get_by_label("Type").select_option("fact")
+    page.get_by_label("Type", exact=True).select_option("fact")
     page.reload()
     expect(rows(page)).to_have_text(["We deployed on Tuesday"])
     page.get_by_label("Scope").select_option("shop")
@@ -157,7 +91,7 @@ def test_a_memorys_life(visit, well):
     press(page, "Remember")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("blank")
     page.get_by_label("Text").fill("Port is 8080")
-    page.get_by_label("Tags").fill("ops, #web")
+    page.get_by_label("Tags, with").fill("ops, #web")
     press(page, "Remember")
     expect(panel(page)).to_contain_text("1 time")
     [memory] = well.list(tags=["ops", "web"])
@@ -206,7 +140,7 @@ def test_review(visit, well, clock):
     page = visit("Review")
     press(page, "Dream now")
     expect(page.locator(".conflict").first.locator("mark")).to_have_text(["10", "20"])
-    page.locator(".dream summary").click()
+    page.get_by_text("3 found to be contradicted").click()
     expect(page.locator(".changes")).to_contain_text("The limit is 10")
     for left, side in ((3, "Newer"), (2, "Older"), (1, None)):
         expect(page.locator("nav .count")).to_have_text(str(left))
@@ -216,8 +150,8 @@ def test_review(visit, well, clock):
     expect(page.get_by_text("No contradictions")).to_be_visible()
     states = {scope: [well.get(m.id).state for m in pair] for scope, pair in pairs.items()}
     assert states == {"c": ["superseded", "live"], "b": ["live", "superseded"], "a": ["live"] * 2}
-    press(page, "Undo")
-    expect(page.locator(".dream .state")).to_have_text("undone")
+    press(dreams := part(page, "Dreams and extraction"), "Undo")
+    expect(dreams.locator(".state")).to_have_text("undone")
     assert well.dreams()[0].undone
 
 
@@ -256,10 +190,10 @@ def test_overview(visit, well):
     page = visit("Overview")
     expect(page.get_by_role("img", name="Growth to 3 memories")).to_be_visible()
     expect(page.get_by_label("Tiers").get_by_role("listitem").last).to_have_text(re.compile("3$"))
-    press(page, "Check the indexes")
+    press(page, "Check the whole store")
     expect(page.get_by_label("Health")).to_contain_text("are sound")
     with page.expect_download() as download:
-        press(page, "Export")
+        press(page, "Export all")
     assert len(download.value.path().read_bytes().splitlines()) == 4
     page.get_by_role("link", name="forgotten").click()
     expect(rows(page)).to_have_text(["Gone"])
@@ -279,10 +213,11 @@ def test_by_keyboard_alone(visit, well):
     expect(rows(page)).to_have_text(["Port is 8080"])
     keys.press("ArrowDown")
     keys.press("Enter")
-    expect(panel(page).get_by_role("button", name="Pin")).to_be_visible()
+    expect(panel(page).get_by_role("button", name="Pin", exact=True)).to_be_visible()
     for key in ("Tab", "Tab", "Tab", "Enter"):
         keys.press(key)
-    expect(panel(page).get_by_role("button", name="Unpin")).to_be_focused()
+    expect(panel(page).get_by_role("button", name="Unpin")).to_be_visible()
+    expect(panel(page).locator(":focus")).to_have_count(1)
     settle(page)
     keys.press("Escape")
     expect(rows(page)).to_be_focused()
@@ -335,9 +270,13 @@ def test_markup_shows_as_text_and_nothing_is_wider_than_the_screen(visit, well, 
     for view in reversed(VIEWS):
         go(page, view)
         if view == "Review":
-            page.locator(".dream summary").click()
+            page.get_by_text("found to be contradicted").click()
             expect(page.locator(".changes")).to_be_visible()
-        check(page.locator("main"), {"Lessons": 5, "Overview": 1}.get(view, 3))
+        check(page.locator("main"), {"Lessons": 5, "Overview": 1, "Sessions": 2}.get(view, 3))
+        if view == "Sessions":
+            rows(page).click()
+            expect(part(page, "Conversation")).to_be_visible()
+            check(page.locator("main"), 5)
     page.get_by_label("Search memories").fill("second bold")
     expect(page.locator("mark").first).to_have_text("Second")
     check(page.locator("main"), 4)

@@ -44,5 +44,5 @@ function plain(version, name) {
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value === "number") return percent(value);
   if (value && name === "expires_at") return moment(value);
-  return [value].flat().join(" ") || "none";
+  return (name === "tags" ? value.map((tag) => `#${tag}`).join(" ") : value) || "none";
 }

@@ -28,7 +28,7 @@ const CLIENTS = {
   cursor: "Cursor",
 };
 const KEPT =
-  "What it was told is on record for 30 days, or until something in the scope is erased.";
+  "What the agent was told is on record for 30 days, or until something in the scope is erased.";
 
 export const toSession = (id, scope) =>
   link({ view: "sessions", scope: session.scope, session: id, in: scope });
@@ -102,10 +102,12 @@ function summary(past, turns, learned) {
     items.length &&
     h("details", { "data-key": name }, h("summary", counted(items.length, name)), h("ul", items));
   const ended = day(past.started) === day(past.ended) ? clock(past.ended) : moment(past.ended);
+  const span =
+    moment(past.started) + (moment(past.started) === moment(past.ended) ? "" : ` to ${ended}`);
   return h(
     "div.card.summary",
     item("summary"),
-    sessionFacts(past, `${moment(past.started)} to ${ended}`),
+    sessionFacts(past, span),
     properties([
       ["Left to do", past.left_to_do && sentence(past.left_to_do)],
       [

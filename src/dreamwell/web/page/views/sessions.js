@@ -2,7 +2,7 @@
 
 import { read, session } from "../api.js";
 import { fill, h } from "../dom.js";
-import { empty, heading, item } from "../parts.js";
+import { empty, heading, item, sentence } from "../parts.js";
 import { place } from "../place.js";
 import { pager, region, slices } from "../regions.js";
 import { clock, day, shortened } from "../words.js";
@@ -64,7 +64,8 @@ function card(past, later) {
       h(
         "div.row",
         h("a.words", { href: toSession(past.id, past.scope), dir: "auto" }, asked),
-        past.outcome && h("p.quiet.outcome", { dir: "auto" }, shortened(past.outcome, 220)),
+        past.outcome &&
+          h("p.quiet.outcome", { dir: "auto" }, sentence(shortened(past.outcome, 220))),
         sessionFacts(past, clock(past.ended)),
       ),
     ),
