@@ -17,7 +17,7 @@ CLIENT_PREFIXES = ("CLAUDE_", "CODEX_", "COPILOT_", "GEMINI_", "OPENCODE_")
 # Tests of the SQLite file, and slow ones to which the store is incidental.
 ONE_STORE_WILL_DO = tuple(
     """test_file gguf_models onnx_models endpoint pacing downloads platforms page setup
-    own_files""".split()
+    own_files page_trust page_for_agents""".split()
 )
 
 settings.register_profile(

@@ -626,20 +626,25 @@ class Dreamwell:
         return sessions(self._engine, scopes_of(self._engine, scope), most, only)
 
     def project(self, scope: str) -> results.Project:
-        """Where a scope's repository lies on this machine, and what of it the team has."""
+        """Where a scope's repository lies on this machine, and what of it the team has.
+
+        A scoped view is told no folders.
+        """
         from dreamwell.agents.projects import folders_of
         from dreamwell.replicate.team.ties import shared_ids
         from dreamwell.results import Project
 
         checks.check_name("scope", scope)
-        read = self._engine.store.read
-        return read(lambda r: Project(folders_of(r, scope), shared_ids(r, scope)))
+        read, sees_machine = self._engine.store.read, self._engine.scopes is None
+        folders = read(lambda reader: folders_of(reader, scope)) if sees_machine else []
+        return Project(folders, read(lambda reader: shared_ids(reader, scope)))
 
     def clients(self) -> builtins.list[results.ClientStatus]:
         """The coding clients on this machine, and how each is set up."""
         from dreamwell.agents.setup import client_statuses
 
-        self._engine.require_whole_store("Looking at this machine's clients")
+        if self._engine.scopes is not None:
+            raise AccessDenied("That tells of the whole machine; ask outside the scoped view.")
         return [*client_statuses(self.location, Path.cwd())]
 
     def project_scopes(self, folder: AnyPath | None = None) -> tuple[str, ...]:

@@ -142,6 +142,8 @@ def test_a_contradiction_goes_with_the_wording_that_it_was_found_in(well, clock)
     well.dream()
     well.resolve(id := well.conflicts()[0].id, "both")
     assert [(each.id, each.kind, each.count) for each in well.actions()] == [(id, "kept both", 2)]
+    with pytest.raises(NotFound, match="in that scope"):
+        well.undo(id, scope="another")
     well.undo(id)
     assert well.actions()[0].undone and len(well.conflicts()) == 1
     well.revise(older.id, text="The limit is 15")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -106,8 +107,8 @@ def calls(it):
         "remember": [({"text": "new"} | there, 403), ({"text": "newer", "replaces": it.turn}, 404)],
         "remember_many": [({"records": [{"text": "many"} | there]}, 200)],
         "remember_messages": [({"messages": [TURN]} | there, 403)],
+        "revise": [({"ids": [it.id], "add_tags": ["new"]}, 404)],
         "update": [({"id": it.id, "scope": "ours"}, 404)],
-        "revise": [({"ids": [it.id], "state": "forgotten"}, 404)],
         "restore": [({"id": it.gone}, 404)],
         "used": [({"ids": [it.gone]}, 404)],
         "forget": [({"id": it.gone}, 404)],
@@ -213,11 +214,14 @@ def test_the_switches_of_capture_keep_to_the_token(api, well):
 
 def test_the_servers_machine_is_for_a_token_of_all_scopes(api, well, tmp_path):
     folder = project_in(tmp_path, "shop")
+    subprocess.run(["git", "-C", folder, "config", "user.name", "Tester"], check=True)
     scope = well.project_scopes(folder)[0]
     id = well.remember("We deploy on Fridays", scope=scope).id
     ours, reader = holder(api, well, [scope]), holder(api, well, read_only=True)
     for name in ("clients", "replicas"):
-        assert isinstance(api.get(name), list) and "scoped" in ours.get(name, 403)
+        assert isinstance(api.get(name), list) and "outside the" in ours.get(name, 403)
+        assert reader.get(name) == api.get(name)
+    assert "Fridays" in ours.get("preview", scope=scope)["text"]
     assert ours.get("project", scope=scope)["folders"] == []
     assert "No clone" in ours.post("share", 400, id=id)
     reader.post("share", 403, id=id)

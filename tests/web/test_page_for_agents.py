@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 from pages import go, panel, part, press, rows, settle, toast
@@ -106,6 +107,7 @@ def test_the_briefing_and_a_prompt_are_what_a_hook_gives(visit, well, shop, shel
 
 
 def test_rules_and_fixes_are_edited_dropped_widened_and_shared(visit, well, shop, clock):
+    subprocess.run(["git", "-C", shop.folder, "config", "user.name", "Tester"], check=True)
     page = within(visit, shop, "Agents")
     rules, fixes, briefing = (part(page, name) for name in ("Rules", "Fixes", "The briefing"))
     press(rules, "Edit")

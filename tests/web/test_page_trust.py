@@ -26,6 +26,7 @@ def test_signing_out_clears_every_tab(visit, well):
     other = visit(beside=page)
     for each in (page, other):
         each.get_by_label("Search memories").fill("okapi")
+        expect(rows(each)).to_have_count(1)
         rows(each).click()
         press(each, "Edit")
         each.get_by_label("Text").fill("The okapi, half typed")
@@ -245,7 +246,7 @@ def test_the_readers_place_survives(visit, well):
 
 def test_the_topic_survives_an_erase(visit, well):
     subjects = ("invoice tax export ledger", "puppy leash kennel treats", "violin bow rosin scale")
-    well.remember_many({"text": f"{each} {n}"} for each in subjects for n in range(12))
+    well.remember_many({"text": f"{each} {each[0]}{n}"} for each in subjects for n in range(12))
     well.dream()
     page = visit("Topics")
     page.locator(".subtopics a").first.click()
@@ -269,7 +270,7 @@ def test_small_things_are_true(visit, serve, open_well, well):
     rows(page).click()
     press(page, "Edit")
     page.get_by_label("Importance").fill("0.25")
-    expect(page.locator("output")).to_have_text("25%")
+    expect(page.locator(".value")).to_have_text("25%")
     words = page.request.get(page.url.partition("#")[0] + "views/why.js").text()
     assert [name for name in signals.WEIGHTS if f"  {name}: [" not in words] == []
 

@@ -56,7 +56,7 @@ def resolve(engine: Engine, id: str, keep: str) -> Conflict:
     return edit(engine, recorded)
 
 
-def reopen(engine: Engine, id: str) -> Report | None:
+def reopen(engine: Engine, id: str, scopes: Scopes) -> Report | None:
     """Undo `resolve`. None if no resolved conflict has that id."""
 
     def recorded(edits: Edits) -> Report | None:
@@ -65,8 +65,8 @@ def reopen(engine: Engine, id: str) -> Report | None:
         return report
 
     def work(edits: Edits) -> Report | None:
-        if not (entries := edits.writer.ledger(ledger.RESOLVED, keys=[id])):
-            return reopen_rivalry(edits, id)
+        if not (entries := edits.writer.ledger(ledger.RESOLVED, scopes, keys=[id])):
+            return reopen_rivalry(edits, id, scopes)
         entry = entries[0]
         older, newer = map(edits.require, entry.about)
         for side, other in ((older, newer), (newer, older)):

@@ -84,7 +84,8 @@ def dream_named(engine: Engine, id: str, scopes: Scopes = None) -> Dream:
     for dream in dreams(engine, scopes or engine.scopes):
         if dream.id == id:
             return dream
-    raise NotFound(f"No dream {id!r} has changed anything; `dreams` lists those that have.")
+    there = " in that scope" * (scopes not in (None, engine.scopes))
+    raise NotFound(f"No dream {id!r} has changed anything{there}; `dreams` lists those that have.")
 
 
 def pages_of(engine: Engine, id: str, scopes: Scopes) -> list[LedgerEntry]:

@@ -39,9 +39,9 @@ def choose(edits: Edits, id: str, keep: str) -> Conflict | None:
     return replace(conflict, older=rival)
 
 
-def reopen_rivalry(edits: Edits, id: str) -> Report | None:
+def reopen_rivalry(edits: Edits, id: str, scopes: Scopes) -> Report | None:
     """Undo `choose`. None if no settled rivalry has that id."""
-    if not (entries := edits.writer.ledger(ledger.CHOSEN, keys=[id])):
+    if not (entries := edits.writer.ledger(ledger.CHOSEN, scopes, keys=[id])):
         return None
     memory, *made = edits.find_many(entries[0].about)
     rivals = [each.older.text for each in _rivalries(edits.writer, [memory.id], id)]

@@ -27,7 +27,7 @@ _USAGE = ("access_count", "accessed_at", "updated_at")
 def undo(engine: Engine, dream_id: str | None, scopes: Scopes) -> Report:
     if dream_id is not None:
         check_name("dream id", dream_id)
-        if report := reopen(engine, dream_id) or take_back(engine, dream_id, scopes):
+        if report := reopen(engine, dream_id, scopes) or take_back(engine, dream_id, scopes):
             return report
     dream = _chosen(engine, dream_id, scopes)
     heads = engine.store.read(lambda reader: reader.ledger(ledger.DREAM, scopes, keys=[dream.id]))

@@ -86,7 +86,8 @@ def replicate_when_due(engine: Engine, after_erase: AfterErase) -> dict[str, Any
 
 
 def replicas(engine: Engine, stop: Target | None) -> list[Replica]:
-    engine.require_whole_store("Replication")
+    if stop is not None or engine.scopes is not None:
+        engine.require_whole_store("Replication")
     links = engine.store.read(links_in)
     if stop is not None:
         if (link := links.pop(target_named(stop), None)) is None:

@@ -58,12 +58,14 @@ def dreams(dream_id: str | None, scope: list[str] | None, limit: int, every: boo
 def undo(dream_id: str | None, every: bool) -> None:
     """Reverse a dream or an extraction, by default the latest.
 
-    A resolved conflict's ID opens it again.
+    A resolved conflict's ID opens it again, and an action's takes that back.
     """
     well = open_well()
     report = well.undo(dream_id)
     is_dream = any(dream.id == report.id for dream in well.dreams(limit=MAX_HITS))
-    heading = f"Undid dream {report.id}" if is_dream else f"Opened conflict {report.id} again"
+    heading = f"Undid dream {report.id}" if is_dream else f"Undid {report.id}"
+    if not is_dream and "linked" in report.counts:
+        heading = f"Opened conflict {report.id} again"
     show(report, report_lines(well, heading, report, every=every))
 
 

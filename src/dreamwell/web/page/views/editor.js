@@ -30,7 +30,7 @@ export function openEditor(memory) {
   const touched = () => Object.entries(values()).filter(([key, value]) => value !== atFirst[key]);
   const showImportance = () => {
     const { importance } = form.elements;
-    if (importance) fill(form.querySelector("output"), percent(Number(importance.value)));
+    if (importance) fill(form.querySelector(".value"), percent(Number(importance.value)));
   };
   for (const [key, value] of draft?.typed ?? [])
     if (form.elements[key]) form.elements[key].value = value;
@@ -107,6 +107,6 @@ function controls(memory) {
     ),
     memory &&
       hasType &&
-      field("Importance", h("input", { ...slider, value: memory.importance }), h("output")),
+      field("Importance", h("input", { ...slider, value: memory.importance }), h("span.value")),
   ];
 }

@@ -142,7 +142,7 @@ function inOrder(turns, showings) {
     const distance = (n) => (turns[n].author === "user" ? Math.abs(times[n] - at) : Infinity);
     const nearest = [...turns.keys()].reduce((a, b) => (distance(b) <= distance(a) ? b : a), 0);
     const isItsPrompt = showing.occasion === "prompt" && distance(nearest) <= SAME_MOMENT_MS;
-    before.at(isItsPrompt ? nearest + 1 : times.findIndex((time) => time >= at)).push(showing);
+    before.at(isItsPrompt ? nearest + 1 : times.findIndex((time) => time > at)).push(showing);
   }
   return before.flatMap((told, n) => (turns[n] ? [...told, turns[n]] : told));
 }
