@@ -55,6 +55,14 @@ def test_undo_leaves_what_has_changed_since(well, clock):
     assert (well.undo(pin.id).skipped, well.revise(ids, pinned=False).count) == (1, 0)
 
 
+def test_an_undo_that_is_blocked_can_be_tried_again(well):
+    id = well.remember("First").id
+    earlier, later = (well.revise(id, text=text) for text in ("Second", "Third"))
+    assert not well.undo(earlier.id).undone
+    assert well.undo(later.id).undone and well.undo(earlier.id).undone
+    assert well.get(id).text == "First"
+
+
 def test_a_restore_is_taken_back_to_the_state_before(well):
     old = well.remember("Fridays")
     new = well.remember("Mondays", replaces=old.id)

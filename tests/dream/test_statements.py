@@ -138,7 +138,7 @@ def test_a_link_goes_when_a_side_is_rewritten_but_a_new_tag_changes_no_order(wel
     well.dream()
     assert well.conflicts()[0].newer.id == newer.id
     well.update(older.id, "I used Vim at university")
-    assert well.dream().counts["unlinked"] == 1 and well.conflicts() == []
+    assert well.conflicts() == [] and "linked" not in well.dream().counts
 
 
 @pytest.mark.parametrize(

@@ -21,10 +21,10 @@ from dreamwell.web.highlights import highlighted
 NOT_SERVED = {"import_file", "import_found", "sync", "backup", "eval", "reindex", "pull_model"}
 NOT_SERVED |= {"models", "compact", "copy_to", "upkeep", "warm", "scoped", "close", "settings"}
 NOT_SERVED |= {"background_upkeep", "embed", "load_model", "location", "closeness"}
-NOT_SERVED |= {"capture", "schedule_sync", "remember_all", "similar", "scope_names"}
+NOT_SERVED |= {"capture", "schedule_sync", "remember_all", "similar"}
 NOT_SERVED |= {"find_token", "restore_backup", "activity", "once", "has_llm"}
 NOT_SERVED |= {"capture_sent", "scopes_of_clone", "project_scopes", "advice_marks"}
-NOT_SERVED |= {"replicate", "replicas", "share"}
+NOT_SERVED |= {"replicate"}
 # These are behind the routes `list`, `access` and `dream_report`.
 NOT_SERVED |= {
     "page",

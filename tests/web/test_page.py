@@ -31,7 +31,7 @@ def test_empty_views_say_what_to_do(visit):
     page = visit()
     said = (
         "dreamwell setup",
-        "No sessions yet",
+        "No sessions here",
         "nothing to brief",
         "No contradictions",
         "No topics yet",

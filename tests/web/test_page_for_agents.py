@@ -74,6 +74,9 @@ def test_a_session_reads_as_it_happened(visit, well, shop):
 def test_a_session_is_forgotten_or_erased_whole(visit, well, shop):
     page = within(visit, shop, "Sessions")
     rows(page).last.click()
+    expect(part(page, "Conversation")).to_be_visible()
+    well.remember("A late turn", type="conversation", scope=shop.scopes[0], session="first")
+    well.remember("Learned for all projects", session="first")
     press(page, "Forget the session")
     expect(rows(page)).to_have_text(["Add the refund route"])
     assert well.rules() == well.lessons() == []
@@ -103,6 +106,7 @@ def test_the_briefing_and_a_prompt_are_what_a_hook_gives(visit, well, shop, shel
     assert well.shown(limit=99) == before and "5433" in notes and "short answers" in briefing
     assert (briefing, notes) == (hook("SessionStart"), hook("UserPromptSubmit", prompt=prompt))
     page.get_by_label("Prompt", exact=True).fill("Write a haiku about autumn")
+    page.reload()
     expect(page.get_by_text("would be told nothing")).to_be_visible()
 
 
@@ -118,6 +122,11 @@ def test_rules_and_fixes_are_edited_dropped_widened_and_shared(visit, well, shop
     expect(rules).to_contain_text("shared with the team")
     notes = [path.read_text() for path in (shop.folder / ".dreamwell").rglob("*.md")]
     assert any("Always use bun." in note for note in notes)
+    press(rules, "Edit")
+    page.get_by_label("Text").fill("Always use bun. Really.")
+    press(page, "Save")
+    expect(toast(page)).to_contain_text("team's note is unchanged")
+    press(rules, "Share with the team")
     press(rules, "Stop sharing")
     press(rules, "Make global")
     expect(rules).to_contain_text("all projects")

@@ -229,6 +229,25 @@ def test_many_are_tagged_moved_forgotten_and_erased_at_once(visit, well):
     assert texts(well.list(state="all")) == texts([kept, late])
 
 
+def test_what_leaves_the_list_leaves_the_selection(visit, well):
+    moved, _, _ = (well.remember(f"Note {n}", scope="a", tags=["x,y", "#z"]) for n in range(3))
+    page = visit()
+    scope(page, "a")
+    page.get_by_label("Select all shown").click()
+    rows(page).last.click()
+    press(page, "Edit")
+    page.get_by_role("dialog").get_by_label("Scope").fill("b")
+    page.get_by_label("Tags, with").fill("x,y, #z, #new")
+    press(page, "Save")
+    expect(page.get_by_text("2 selected")).to_be_visible()
+    press(page.locator("main"), "Erase…")
+    press(page, "Erase")
+    expect(rows(page)).to_have_count(0)
+    assert [(m.id, m.tags) for m in well.list()] == [(moved.id, ["x,y", "#z", "new"])]
+    go(page, "Review")
+    expect(part(page, "Your changes")).to_contain_text("scope a → b")
+
+
 def test_the_readers_place_survives(visit, well):
     well.remember_many({"text": f"Note {n}"} for n in range(70))
     page = visit()

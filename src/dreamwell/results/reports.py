@@ -246,7 +246,7 @@ class Project:
     folders: list[str]
     """Its clones that are still there."""
     shared: list[str]
-    """The ids of the memories that are among the team's notes."""
+    """The ids of the memories that the team's notes have, in their present words."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -110,10 +110,12 @@ def take_back(engine: Engine, id: str, scopes: Scopes) -> Report | None:
         reverted = edit(engine, partial(_reverted, batch))
         changes += [Change(kind, each.id, each.scope, "its owner did so") for each in reverted]
         notices += embed_written(engine, reverted) if kind == "edited" else []
-    edit(engine, lambda edits: mark_undone(edits, id, standing))
+    # If later changes were in the way, it can be tried again once those are taken back.
+    if undone := bool(changes or not steps):
+        edit(engine, lambda edits: mark_undone(edits, id, standing))
     skipped = sum(head.value["count"] for head in heads if head.scope in standing) - len(changes)
     counts = dict(Counter(change.action for change in changes))
-    return Report(id, _at(heads[0]), changes, counts, skipped, undone=True, notices=notices)
+    return Report(id, _at(heads[0]), changes, counts, skipped, undone=undone, notices=notices)
 
 
 def _reverted(steps: Sequence[LedgerEntry], edits: Edits) -> list[Memory]:

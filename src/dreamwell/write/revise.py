@@ -19,6 +19,7 @@ from dreamwell.lesson_records import (
 )
 from dreamwell.records import Memory, to_json
 from dreamwell.results import Action
+from dreamwell.store import ledger
 from dreamwell.store.paging import batched
 from dreamwell.text.display import memories
 from dreamwell.write import actions
@@ -29,6 +30,7 @@ from dreamwell.write.remember import should_mask
 from dreamwell.write.vectors import embed_written
 
 _BATCH = 500
+_OF_CONCERN_TO_THE_TEAM = ("edited", "moved", "forgotten")
 
 
 class Wish(NamedTuple):
@@ -74,9 +76,17 @@ def revise(engine: Engine, ids: Sequence[str], wish: Wish) -> Action:
             raise
         examples = [*action.memories, *changed][: actions.EXAMPLES]
         notices = action.notices + (embed_written(engine, changed) if "text" in wish.fields else [])
+        notices += _team_notices(engine, changed) if wish.kind in _OF_CONCERN_TO_THE_TEAM else []
         action = replace(action, count=action.count + len(changed), memories=examples)
         action = replace(action, notices=list(dict.fromkeys(notices)))
     return action
+
+
+def _team_notices(engine: Engine, changed: list[Memory]) -> list[str]:
+    ids = [memory.id for memory in changed]
+    if not engine.store.read(lambda reader: reader.ledger(ledger.SHARED, about=ids)):
+        return []
+    return ["The team's note is unchanged until you share again, or run `dreamwell share`."]
 
 
 def _checked(wish: Wish, *, masking: bool) -> tuple[Wish, frozenset[str]]:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from dreamwell.records import to_json
 from dreamwell.replicate.team.note_files import NoteFile
+from dreamwell.replicate.team.notes import note_of
 from dreamwell.store import ledger
 from dreamwell.store.ledger import LedgerEntry
 from dreamwell.store.protocol import Reader
@@ -69,9 +70,11 @@ def tie_from(entry: LedgerEntry) -> Tie:
 
 
 def shared_ids(reader: Reader, scope: str) -> list[str]:
-    """The memories of a scope that have a note in force."""
-    ties = map(tie_from, reader.ledger(ledger.SHARED, (scope,)))
-    return [tie.memory for tie in ties if not tie.retired]
+    """The memories of a scope whose notes are in force, and say what they say."""
+    ties = [tie_from(entry) for entry in reader.ledger(ledger.SHARED, (scope,))]
+    gists = {tie.memory: tie.gist for tie in ties if not tie.retired}
+    notes = {id: note_of(memory) for id, memory in reader.get(list(gists)).items()}
+    return sorted(id for id, note in notes.items() if note and note.gist == gists[id])
 
 
 def _with(names: list[str], name: str) -> list[str]:

@@ -43,6 +43,7 @@ export async function revise(ids, changes) {
 
 export async function undo(id, scope = null) {
   const report = await write("undo", { dream_id: id, scope });
+  if (!report.undone) return toast("Nothing was undone, since later changes are in the way.");
   const left = report.skipped ? `, and left ${number(report.skipped)} that had changed since` : "";
   toast(`Undid ${counted(sum(Object.values(report.counts)), "change")}${left}.`);
 }

@@ -37,8 +37,9 @@ const sidebar = h("header.sidebar");
 const picker = select({ onchange: chooseScope }, []);
 const waiting = h("span.count");
 const panel = memoryPanel();
-/** The views that were visited under this scope, each as the reader left it. */
+/** Each view that was visited under each scope, as the reader left it. */
 const visited = new Map();
+const here = (view) => `${view} ${session.scope}`;
 let shown = null;
 
 async function start() {
@@ -105,10 +106,9 @@ function follow() {
 function enter(name, scope) {
   const isArriving = shown.name && shown.name !== name;
   shown.scrolled = scrollY;
-  if (scope !== session.scope) visited.clear();
   session.scope = scope;
-  if (!visited.has(name)) visited.set(name, { name, ...VIEWS.get(name)() });
-  shown = visited.get(name);
+  if (!visited.has(here(name))) visited.set(here(name), { name, ...VIEWS.get(name)() });
+  shown = visited.get(here(name));
   document.title = `${titled(name)} · Dreamwell`;
   fill(main, shown.element);
   scrollTo(0, shown.scrolled ?? 0);
@@ -125,7 +125,7 @@ function pointTabs() {
   for (const tab of sidebar.querySelectorAll("nav a")) {
     const { view } = tab.dataset;
     const isHere = view === shown.name;
-    const left = !isHere && visited.get(view)?.place;
+    const left = !isHere && visited.get(here(view))?.place;
     set(tab, {
       href: link(left || { view, scope: session.scope }),
       "aria-current": isHere && "page",

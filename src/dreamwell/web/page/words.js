@@ -50,12 +50,22 @@ export function bytes(count) {
   return `${Number((count / 1000 ** power).toPrecision(3))} ${units[power]}`;
 }
 
-/** Tags as people type them: with commas between, and perhaps a # before. */
-export const tagsIn = (text) =>
-  text
-    .split(/[,，、]/)
-    .map((tag) => tag.trim().replace(/^#/, ""))
-    .filter(Boolean);
+/** Tags as people type them: with commas between, and perhaps a # before. `known` stay whole. */
+export function tagsIn(text, known = []) {
+  const pieces = text.split(/([,，、])/);
+  const tags = [];
+  for (let start = 0; start < pieces.length; start += 2) {
+    const until = (end) =>
+      pieces
+        .slice(start, end + 1)
+        .join("")
+        .trim();
+    const end = pieces.findLastIndex((_, at) => at >= start && known.includes(until(at)));
+    tags.push(end < 0 ? pieces[start].trim().replace(/^#/, "") : until(end));
+    start = Math.max(start, end - (end % 2));
+  }
+  return tags.filter(Boolean);
+}
 
 /** A lesson's text is its task. What it says is its strategy. */
 export function strategyOf({ type, metadata, text }) {

@@ -16,6 +16,7 @@ import {
   time,
   toast,
 } from "../parts.js";
+import { amend, place } from "../place.js";
 import { pager, region, slices } from "../regions.js";
 import { memoryLink, opening } from "../rows.js";
 import { counted, percent, titled, ZONE } from "../words.js";
@@ -34,8 +35,9 @@ export function agentsView() {
     placeholder: "Type a prompt, or paste an error",
     "aria-label": "Prompt",
     dir: "auto",
-    oninput: paused(ask, PAUSE_MS),
+    oninput: () => (amend({ prompt: prompt.value }), askSoon()),
   });
+  const askSoon = paused(ask, PAUSE_MS);
   const element = h(
     "div.view",
     heading("Agents", about),
@@ -92,7 +94,13 @@ export function agentsView() {
     fixes.show(async (signal) => fixList(await project, fixPages, signal));
   }
 
-  return { element, load };
+  function moved() {
+    if (prompt.value === (place().prompt ?? "")) return;
+    prompt.value = place().prompt ?? "";
+    askSoon();
+  }
+
+  return { element, load, moved };
 }
 
 /** The chosen scope, or else the one of the latest session. */

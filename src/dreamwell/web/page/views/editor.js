@@ -11,7 +11,9 @@ import { percent, spaced, strategyOf, tagsIn, titled, TYPES } from "../words.js"
 
 export function openEditor(memory) {
   const name = memory?.id ?? "";
-  const draft = drafts.get(name);
+  // A restart brings a new token, but one that reaches other scopes is someone else's.
+  const reach = String(session.reach);
+  const draft = drafts.get(name)?.reach === reach ? drafts.get(name) : null;
   // What the reader saw when they began, against which an agent's change meanwhile will show.
   let seen = draft?.seen ?? (memory && fieldsOf(memory));
   const kept = h("p.notice", "This is what you typed and did not save. Cancel discards it.");
@@ -37,7 +39,7 @@ export function openEditor(memory) {
   showImportance();
   form.addEventListener("input", () => {
     showImportance();
-    if (touched().length) drafts.set(name, { typed: touched(), seen });
+    if (touched().length) drafts.set(name, { typed: touched(), seen, reach });
     else drafts.drop(name);
   });
 
@@ -53,7 +55,7 @@ export function openEditor(memory) {
 
   /** Only what was touched is sent, and only if it is still as the reader saw it. */
   async function save() {
-    const changes = parsed(touched());
+    const changes = parsed(touched(), memory.tags);
     const names = Object.keys(changes);
     if (!names.length) return;
     const expected = Object.fromEntries(names.map((key) => [key, seen[key]]));
@@ -80,8 +82,12 @@ function fieldsOf(memory) {
   return { text, type, scope, tags, importance, strategy: strategyOf(memory) };
 }
 
-function parsed(entries) {
-  const readers = { scope: typedScope, tags: tagsIn, importance: Number };
+function parsed(entries, knownTags = []) {
+  const readers = {
+    scope: typedScope,
+    tags: (text) => tagsIn(text, knownTags),
+    importance: Number,
+  };
   return Object.fromEntries(entries.map(([key, value]) => [key, (readers[key] ?? String)(value)]));
 }
 

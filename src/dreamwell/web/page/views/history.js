@@ -20,22 +20,29 @@ export function history(versions) {
   ];
 }
 
-function entry(version, before, isEverReworded) {
-  const quote = (words) => h("blockquote", { dir: "auto" }, words);
+const quote = (words) => h("blockquote", { dir: "auto" }, words);
+
+export function changesBetween(before, version) {
   const rewording = (wordsOf) => {
     const [old, fresh] = [before, version].map((each) => wordsOf(each) ?? "");
     return old !== fresh && quote(difference(old, fresh));
   };
-  const differs = (name) => before && String(before[name]) !== String(version[name]);
+  const differs = (name) => String(before[name]) !== String(version[name]);
   const change = (name) => `${spaced(name)} ${plain(before, name)} → ${plain(version, name)}`;
+  return [
+    [strategyOf, (each) => each.text].map(rewording),
+    h("p.quiet", COMPARED.filter(differs).map(change).join(", ")),
+  ];
+}
+
+function entry(version, before, isEverReworded) {
   const title = NAMES[version.change] ?? titled(version.change);
   return h(
     "li",
     h("p", h("strong", title), " ", h("span.quiet", moment(version.at))),
     before
-      ? [strategyOf, (each) => each.text].map(rewording)
+      ? changesBetween(before, version)
       : isEverReworded && quote(shortened(version.text, 600)),
-    h("p.quiet", COMPARED.filter(differs).map(change).join(", ")),
   );
 }
 

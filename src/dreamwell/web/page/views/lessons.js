@@ -4,7 +4,7 @@ import { revise } from "../acts.js";
 import { read, session, withGlobal } from "../api.js";
 import { h } from "../dom.js";
 import { bar, button, deed, empty, heading, item, notices, paused, sentence } from "../parts.js";
-import { link } from "../place.js";
+import { amend, link, place } from "../place.js";
 import { pager, region } from "../regions.js";
 import { memoryLink } from "../rows.js";
 import { counted, number, percent, shortened } from "../words.js";
@@ -21,8 +21,14 @@ export function lessonsView() {
     type: "search",
     placeholder: "Find lessons for a task",
     "aria-label": "Task",
-    oninput: paused(load, PAUSE_MS),
+    oninput: () => (amend({ task: task.value }), loadSoon()),
   });
+  const loadSoon = paused(load, PAUSE_MS);
+  function moved() {
+    if (task.value === (place().task ?? "")) return;
+    task.value = place().task ?? "";
+    loadSoon();
+  }
   function load() {
     results.show((signal) =>
       task.value.trim() ? suggested(task.value, signal) : all(listed, signal),
@@ -38,7 +44,7 @@ export function lessonsView() {
     "Strategies that agents have tried, the most trusted first. ",
     h("a", { href: forgotten }, "Forgotten lessons"),
   ];
-  return { element: h("div.view", heading("Lessons", about), task, results.element), load };
+  return { element: h("div.view", heading("Lessons", about), task, results.element), load, moved };
 }
 
 async function all(listed, signal) {

@@ -97,7 +97,11 @@ export function memoriesView() {
     const [q, where] = asked();
     const count = active().length;
     fill(toggle, icon("filters"), "Filters", count && h("span.count", String(count)));
-    return results.show((signal) => (q.trim() ? search(q, where, signal) : list(where, signal)));
+    return results.show(async (signal) => {
+      const content = await (q.trim() ? search(q, where, signal) : list(where, signal));
+      if (!signal.aborted) chosen.end();
+      return content;
+    });
   }
 
   async function search(text, where, signal) {

@@ -6,7 +6,7 @@ import { h, set } from "../dom.js";
 import { button, deed, empty, iconButton, problem, properties } from "../parts.js";
 import { go, place } from "../place.js";
 import { region } from "../regions.js";
-import { facts, laterWord, memoryLink, memoryRows } from "../rows.js";
+import { facts, laterWord, memoryLink, memoryRows, opening } from "../rows.js";
 import { counted, moment, percent, stateOf, strategyOf, titled } from "../words.js";
 import { openEditor } from "./editor.js";
 import { history } from "./history.js";
@@ -108,7 +108,7 @@ function actions(memory) {
     isLive
       ? deed("Forget", changing({ state: "forgotten" }))
       : deed("Restore", changing({ state: "live" }), "primary"),
-    button("Erase…", () => askToErase("this memory", { id }, [memory.text]), "danger"),
+    button("Erase…", () => askToErase("this memory", { id }, [opening(memory)]), "danger"),
   );
 }
 

@@ -8,6 +8,7 @@ import { deed, empty, heading, item, section, toast } from "../parts.js";
 import { pager, region, slices } from "../regions.js";
 import { facts, memoryLink, opening } from "../rows.js";
 import { counted, moment, number, sum, titled } from "../words.js";
+import { changesBetween } from "./history.js";
 
 const LISTED = 10;
 const CHANGES = 20;
@@ -39,12 +40,17 @@ export function reviewView() {
     return { element, load: () => show(draw) };
   });
   const [conflicts, actions, dreams] = lists.map((list) => list.element);
+  const elsewhere = session.scope && " What you changed outside this scope is under All scopes.";
   const about = "Settle what disagrees, and take back what you or Dreamwell have changed.";
   const element = h(
     "div.view",
     heading("Review", about, !session.readOnly && deed("Dream now", dreamNow)),
     section("Contradictions", null, conflicts),
-    section("Your changes", "Each can be taken back for 90 days. An erase cannot.", actions),
+    section(
+      "Your changes",
+      ["Each can be taken back for 90 days. An erase cannot.", elsewhere],
+      actions,
+    ),
     section("Dreams and extraction", "They work in the background, and destroy nothing.", dreams),
   );
   return { element, load: () => lists.forEach((list) => list.load()) };
@@ -75,7 +81,10 @@ function conflict({ id, older, newer, reason }) {
   const isOneMemory = older.id === newer.id;
   function keeping(keep, label) {
     async function resolve() {
-      await write("resolve", { conflict_id: id, keep });
+      await write("resolve", { conflict_id: id, keep }).catch((error) => {
+        const overtaken = "Nothing was done: it was settled, or a side was changed, meanwhile.";
+        throw error.status === 404 ? new Error(overtaken) : error;
+      });
       tell(described({ kind: `kept ${keep}` }), () => undo(id));
     }
     return !session.readOnly && deed(label, resolve);
@@ -112,14 +121,26 @@ function done({ id, at, undone }, title, ...content) {
 const quoted = (memory) => memoryLink(memory, opening(memory, QUOTED));
 
 const actionList = (listed) => async (signal) => {
-  function card(action) {
+  function card({ changes, ...action }) {
     const others = action.count - action.memories.length;
     const rest = action.memories.length > 0 && others > 0 && `And ${number(others)} more.`;
-    return done(action, described(action), action.memories.map(quoted), rest && h("p.quiet", rest));
+    const examples = [action.memories.map(quoted), rest && h("p.quiet", rest)];
+    return done(action, described(action), examples, changes && h("div.what", changes));
   }
-  const cards = await listed.draw(h("ul.cards"), slices(latest("actions", signal), card));
+  const first = async (most) =>
+    Promise.all((await latest("actions", signal)(most)).map(withChanges));
+  const cards = await listed.draw(h("ul.cards"), slices(first, card));
   return cards ?? empty("You have changed nothing here yet");
 };
+
+/** What an action changed is in the history of its memories. The first stands for all. */
+async function withChanges(action) {
+  const [memory] = action.memories;
+  if (!memory || !["edited", "moved", "tagged", "untagged"].includes(action.kind)) return action;
+  const versions = await read("history", { id: memory.id });
+  const at = versions.findIndex((each) => each.change === "updated" && each.at === action.at);
+  return { ...action, changes: at > 0 && changesBetween(versions[at - 1], versions[at]) };
+}
 
 function dreamList(listed) {
   const groups = new Map(); // kept, so that an open list of changes stays as it is

@@ -23,6 +23,7 @@ export function selection(status, matching) {
   const element = h("div.selection", { tabindex: "-1" }, all, status, summary, controls);
   let shown = new Map();
   let isWhole = false;
+  let seenBefore = [];
   let last;
 
   /** Adds a box to a memory's row. */
@@ -98,10 +99,18 @@ export function selection(status, matching) {
 
   /** Call this before the rows are drawn anew. */
   function begin() {
+    seenBefore = [...new Set([...seenBefore, ...shown.keys()])];
     shown = new Map();
-    queueMicrotask(drawBar);
+  }
+
+  /** And this after. What has left the list, as by a move or an erase, is no longer chosen. */
+  function end() {
+    const left = seenBefore.filter((id) => chosen.has(id) && !shown.has(id));
+    seenBefore = [];
+    if (left.length) mark(left, false);
+    drawBar();
   }
 
   drawBar();
-  return { element, tick, begin, clear };
+  return { element, tick, begin, end, clear };
 }

@@ -53,7 +53,7 @@ export function sessionReader(id, scope) {
 
   async function drawn(signal) {
     const here = { session: id, scope };
-    const wider = { session: id, scope: withGlobal(scope) };
+    const wider = { session: id, scope: await scopesOf(id, scope, signal) };
     const [[past], turns, learned, showings] = await Promise.all([
       read("sessions", here, signal),
       listAll({ ...here, type: "conversation" }, signal),
@@ -61,7 +61,7 @@ export function sessionReader(id, scope) {
         { ...wider, type: [...TYPES.filter((type) => type !== "conversation"), "lesson"] },
         signal,
       ),
-      read("shown", { ...wider, limit: 10_000 }, signal),
+      read("shown", { session: id, scope: withGlobal(scope), limit: 10_000 }, signal),
     ]);
     if (!past) {
       return empty(
@@ -76,7 +76,7 @@ export function sessionReader(id, scope) {
     );
     return h(
       "div.view",
-      summary(past, turns, learned),
+      summary(past, wider, turns, learned),
       section(
         "Learned from it",
         null,
@@ -89,12 +89,21 @@ export function sessionReader(id, scope) {
   return { element, load: () => body.show(drawn) };
 }
 
-function summary(past, turns, learned) {
-  const ids = [...turns, ...learned].map((memory) => memory.id);
+/** A session also writes to `global`, unless that has a conversation of its own by this name. */
+async function scopesOf(id, scope, signal) {
+  if (withGlobal(scope) === scope) return scope;
+  const theirs = await read("sessions", { session: id, scope: "global" }, signal);
+  return theirs.length ? scope : withGlobal(scope);
+}
+
+function summary(past, whole, turns, learned) {
   const leave = () => go({ session: null, in: null, memory: null });
-  const whole = { scope: past.scope, session: past.id };
   const erase = () => askToErase("this whole session", whole, [past.asked ?? past.id], leave);
-  const forget = () => revise(ids, { state: "forgotten" }).then(leave);
+  async function forget() {
+    const ids = await read("ids", { ...whole, type: [...TYPES, "lesson"] }); // it may have gone on
+    await revise(ids, { state: "forgotten" });
+    leave();
+  }
   const commands = past.commands.map(({ command, failed }) =>
     h("li", h("code", command), " ", failed && h("span.state", "failed")),
   );

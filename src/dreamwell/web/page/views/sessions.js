@@ -24,12 +24,12 @@ export function sessionsView() {
     const first = (most) =>
       read("sessions", { scope: session.scope, limit: Math.min(most, MOST) }, signal);
     const advice = [
-      "Run ",
+      "Once a client is set up with ",
       h("code", "dreamwell setup"),
-      ", and your agents' sessions appear here.",
+      ", its sessions appear here until they are forgotten.",
     ];
     return (
-      (await listed.draw(h("ol.cards"), slices(first, card))) ?? empty("No sessions yet", advice)
+      (await listed.draw(h("ol.cards"), slices(first, card))) ?? empty("No sessions here", advice)
     );
   }
 
