@@ -75,7 +75,8 @@ def test_a_session_is_forgotten_or_erased_whole(visit, well, shop):
     page = within(visit, shop, "Sessions")
     rows(page).last.click()
     expect(part(page, "Conversation")).to_be_visible()
-    well.remember("A late turn", type="conversation", scope=shop.scopes[0], session="first")
+    late = {"type": "conversation", "scope": shop.scopes[0], "created_at": shop.clock.ago(hours=9)}
+    well.remember("Captured only now", session="first", **late)
     well.remember("Learned for all projects", session="first")
     press(page, "Forget the session")
     expect(rows(page)).to_have_text(["Add the refund route"])
