@@ -2,7 +2,7 @@
 
     python bench/screenshots.py FOLDER [--model minilm]
 
-The README's picture is `memory-light.png`.
+The README's picture is `session-light.png`.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from running import browser, server
 from dreamwell import Dreamwell
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from stories import THREE_WEEKS, play, project_in
+from stories import THREE_WEEKS, Sitting, play, project_in
 from support import MODEL_CACHE, Clock
 
 SHOP = "the project"
@@ -40,6 +40,7 @@ TALK = [
     ("user", "Then from now on, run migrations on staging a day before we deploy them."),
     ("assistant", "Agreed. I added that step to the release checklist."),
 ]
+OUT_OF_MEMORY = "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory"
 LESSONS = [
     ("Fix a flaky end-to-end test", "Wait for the network to be idle, then click", 11, 1),
     ("Add a column to a large table", "Add it nullable, backfill in batches, then constrain", 5, 0),
@@ -75,8 +76,17 @@ def fill(well, clock, folder):
     for task, strategy, successes, failures in LESSONS:
         for outcome in ["success"] * successes + ["failure"] * failures:
             well.learn(task, strategy, outcome, scope=shop)
+    coding = Sitting(well, clock, project_in(folder, "shop"), "coupons", branch="coupons")
+    clock.advance(hours=-2)
+    coding.start()
+    coding.ask("Add coupon codes to the checkout")
+    coding.run("npm install nanoid")
+    coding.run("pnpm build", OUT_OF_MEMORY, failed=True)
+    coding.answer("Coupons work, and the build passes with `@acme/icons` out of the source maps.")
+    clock.now = now
     well.dream()
     well.revise(helpful, add_tags="release")
+    clock.advance(minutes=1)
     well.revise(helpful[0], text=f"{well.get(helpful[0]).text} Ask the on-call engineer first.")
     (folder / "synced").mkdir()
     well.replicate(folder / "synced")
@@ -107,7 +117,7 @@ def photograph(page, link, turn, shoot):
         shoot("history")
     visit("sessions", "sessions")
     if turn:
-        page.get_by_role("link", name="Add a product search").click()
+        page.get_by_role("link", name="Add coupon codes").click()
         shoot("session", whole=True)
     visit("agents", "agents")
     page.get_by_label("Prompt", exact=True).fill("Install lodash, then deploy to production")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent))
 
+from stories import Sitting, project_in
 from support import Clock
 
 from dreamwell import Dreamwell
@@ -18,6 +19,7 @@ from dreamwell.records import to_json
 from dreamwell.store.sqlite.schema import MIGRATIONS
 
 STORES = Path(__file__).with_name("stores")
+ERROR = "ModuleNotFoundError: No module named 'exporter'"
 QUERIES = ["deploying", "пароль", "배포를", "会議", "ERR_CONN_42", "Häuser", "sanded 0 hours"]
 
 
@@ -56,10 +58,24 @@ def fill(well, clock):
     well.remember_messages([{"role": "user", "content": t} for t in turns], session="tuesday")
     for outcome in ("success", "success", "failure"):
         well.learn("fix a flaky test", "mock the clock", outcome, domain="tests", steps=["freeze"])
+    code(well, clock)
+    well.revise(well.remember("A note that its owner hid").id, state="forgotten")
     clock.advance(days=30)
     well.dream()
     well.context(session="wednesday")
     well.create_token("reader", scope=["project:shop"], read_only=True)
+
+
+def code(well, clock):
+    """A session that leaves a rule, a fix and a handoff, and no path of the machine."""
+    with tempfile.TemporaryDirectory() as folder, Dreamwell(":memory:", config={}) as nowhere:
+        sitting = Sitting(nowhere, clock, project_in(Path(folder), "shop"), "coding", "refunds")
+        sitting.well, sitting.scopes = well, ("project:shop", "global")
+        sitting.ask("Mend the exporter. Never use npm, always use pnpm.")
+        sitting.run("pytest", ERROR, failed=True)
+        sitting.run("PYTHONPATH=src pytest")
+        sitting.edit("src/exporter.py")
+        sitting.answer("It is mended. Still to do: the refund route.")
 
 
 def contents(well):
@@ -79,6 +95,10 @@ def contents(well):
             "lessons": [lesson.line() for lesson in well.lessons()],
             "shown": well.shown(),
             "tokens": well.tokens(),
+            "rules": [(rule.text, well.sources(rule.id)) for rule in well.rules()],
+            "sessions": well.sessions(),
+            "advice": well.advise(command="pytest", error=ERROR).text,
+            "actions": well.actions(),
         }
     )
 

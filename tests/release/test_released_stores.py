@@ -47,6 +47,7 @@ def test_it_opens_whole_and_goes_on_working(version, db, clock, tmp_path):
             change.action for change in well.dream_report(well.dreams()[0].id).changes
         }
         assert well.undo().changes
+        assert all(well.undo(action.id).changes for action in well.actions())
         assert well.learn("fix a flaky test", "mock the clock", "success").successes == 3
 
 

@@ -41,6 +41,7 @@ def test_empty_views_say_what_to_do(visit):
     for view, advice in zip(VIEWS, said, strict=True):
         go(page, view)
         expect(page.locator("main")).to_contain_text(advice)
+    expect(page.get_by_label("Scope")).to_have_text("All scopes")
 
 
 def test_a_hit_stands_under_its_later_word(visit, well, clock):

@@ -87,7 +87,7 @@ function drawPicker() {
   const names = [...new Set(["", ...session.scopes, ...(session.reach ?? []), session.scope])];
   const options = names.map((value) => h("option", { value }, value || "All scopes"));
   // Drawing it anew would close the menu under the reader's hand.
-  if (String(names) !== String([...picker.options].map((each) => each.value)))
+  if (JSON.stringify(names) !== JSON.stringify([...picker.options].map((each) => each.value)))
     fill(picker, options);
   picker.value = session.scope;
 }
