@@ -211,6 +211,7 @@ def test_by_keyboard_alone(visit, well):
     keys.press("Escape")
     keys.press("/")
     keys.type("8080")
+    expect(page.locator("mark")).to_have_text("8080")  # the list as it was left has the same row
     expect(rows(page)).to_have_text(["Port is 8080"])
     keys.press("ArrowDown")
     keys.press("Enter")
