@@ -8,11 +8,12 @@ already holds them all; it is copied, not changed. Nothing merges memories that 
 """
 
 import argparse
-import json
 import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import fmean
+
+from sets import questions_by_set
 
 from dreamwell import Dreamwell
 
@@ -20,9 +21,9 @@ from dreamwell import Dreamwell
 def recall_at_10(well, queries, ids, asked):
     shares = []
     for query in queries:
-        hits = well.recall(query["text"], scope=query["scope"], now=query.get("now", asked))
+        hits = well.recall(query.text, scope=query.scope, now=query.now or asked)
         found = {hit.memory.id for hit in hits}
-        relevant = [well.get(ids[query["scope"], key]) for key in query["relevant"]]
+        relevant = [well.get(ids[query.scope, key]) for key in query.relevant]
         shares.append(fmean((each.replaced_by or each.id) in found for each in relevant))
     return fmean(shares)
 
@@ -34,10 +35,7 @@ def main():
     parser.add_argument("--model", default="minilm")
     parser.add_argument("--without-keys", action="store_true")
     options = parser.parse_args()
-    sets = {
-        path.parent: [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-        for path in sorted(options.data.glob("*/queries.jsonl"))
-    }
+    sets = questions_by_set(options.data)
     start = now = datetime.now(UTC)
     with tempfile.TemporaryDirectory() as folder:
         db = Path(folder) / "memory.db"
@@ -47,7 +45,7 @@ def main():
         config = {"memory": {"sqlite": {"synchronous": "normal"}}}
         with Dreamwell(db, model=options.model, clock=lambda: now, config=config) as well:
             for name in () if options.db else sets:
-                well.import_file(name / "memories.jsonl")
+                well.import_file(options.data / name / "memories.jsonl")
             ids = {(memory.scope, memory.key): memory.id for memory in well.list()}
             for memory in list(well.list()) if options.without_keys else ():
                 if memory.type != "conversation":
@@ -58,7 +56,7 @@ def main():
             print(f"{'set':<14} before  after  change")
             for name, queries in sets.items():
                 after = recall_at_10(well, queries, ids, start)
-                print(f"{name.name:<14} {before[name]:.4f} {after:.4f} {after - before[name]:+.4f}")
+                print(f"{name:<14} {before[name]:.4f} {after:.4f} {after - before[name]:+.4f}")
 
 
 if __name__ == "__main__":

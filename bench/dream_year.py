@@ -82,7 +82,9 @@ class Year:
     def day(self, session, focus):
         briefed = [self.claims[memory.id] for memory in self.well.context().memories]
         self.counts["briefed"] += len(briefed)
-        self.counts["briefed stale"] += sum(self.truth[fact] != value for fact, value in briefed)
+        stale = [fact for fact, value in briefed if self.truth[fact] != value]
+        self.counts["briefed stale"] += len(stale)
+        self.counts["alone"] += sum((fact, self.truth[fact]) not in briefed for fact in stale)
         for fact in self.needs(focus):
             if fact in self.truth:
                 self.counts["needed"] += 1
@@ -115,6 +117,7 @@ class Year:
             * counts["stale first"]
             / max(counts["corrected"], 1),
             "Stale notes, % of the briefing": 100 * counts["briefed stale"] / counts["briefed"],
+            "The same, without the true one beside it": 100 * counts["alone"] / counts["briefed"],
             "Notes in a briefing": counts["briefed"] / counts["days"],
             "Needed next and in the briefing, %": 100 * counts["at hand"] / counts["needed"],
         }
