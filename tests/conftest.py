@@ -52,7 +52,8 @@ def pytest_runtest_setup(item):
     """The newest Python may have no onnxruntime yet."""
     if find_spec("onnxruntime") is None:
         by_name = re.search("minilm|onnx|gemma", item.nodeid + inspect.getsource(item.function))
-        if by_name or {"real", "hub"} & {*item.fixturenames} or item.path.stem == "test_choosing":
+        by_fixture = {"real", "hub", "tiny"} & {*item.fixturenames}
+        if by_name or by_fixture or item.path.stem == "test_choosing":
             pytest.skip("needs onnxruntime")
 
 
